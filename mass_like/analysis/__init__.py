@@ -1,0 +1,1 @@
+"""Functions that take a fit and judge, compare or present it."""

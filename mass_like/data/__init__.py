@@ -1,0 +1,1 @@
+"""Frames, files, chunks and Dask as blocks of rows."""

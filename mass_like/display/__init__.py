@@ -1,0 +1,1 @@
+"""Text, HTML and pictures, which know nothing of how a figure was computed."""

@@ -1,0 +1,1 @@
+"""The fitting pipeline, and the fits and results that it returns."""
