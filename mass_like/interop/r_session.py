@@ -22,7 +22,6 @@ function(code, variables) {
   generator <- RNGkind()
   settings <- options()
   attached <- search()
-  loaded <- loadedNamespaces()
   locale <- vapply(c("LC_CTYPE", "LC_COLLATE"), Sys.getlocale, "")
   collator <- if (capabilities("ICU")) icuGetCollate("valid") else "unknown"
   sinks <- sink.number()
@@ -34,9 +33,7 @@ function(code, variables) {
     for (name in setdiff(search(), attached)) detach(name, character.only = TRUE, force = TRUE)
     for (category in names(locale)) Sys.setlocale(category, locale[[category]])
     if (!collator %in% c("unknown", "ICU not in use")) icuSetCollate(locale = collator)
-    # A package that was loaded on the way stays loaded, and needs the options it added.
-    if (all(loadedNamespaces() %in% loaded))
-      settings[setdiff(names(options()), names(settings))] <- list(NULL)
+    settings[setdiff(names(options()), names(settings))] <- list(NULL)
     options(settings[!mapply(identical, settings, options()[names(settings)])])
     do.call(RNGkind, as.list(generator))
     rm(list = ordinary(), envir = global)
