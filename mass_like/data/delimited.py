@@ -2,6 +2,8 @@
 
 import csv
 import io
+from contextlib import suppress
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ import pyarrow.csv
 
 from ..errors import MassLikeError, listing, warn
 from .cells import doubt_about, is_text, typed
-from .dialect import Dialect, decide_dialect, split_lines
+from .dialect import Dialect, decide_dialect, split_lines, text_lines
 
 _BLOCK_BYTES = 2**21
 _FEWEST_BLOCK_ROWS = 500  # each block costs something for each column
@@ -21,11 +23,13 @@ _TOTAL = r"(?i)^(grand |sub)?(totals?|sum|summe|gesamt)\s*:?$"
 
 def read_delimited(content: bytes, encoding: str = "utf-8", **options: Any) -> pd.DataFrame:
     """A whole CSV file as a frame. The options are those of `decide_dialect`."""
-    dialect = decide_dialect(_lines(content, encoding), encoding=encoding, **options)
+    dialect = decide_dialect(
+        text_lines(io.BytesIO(content), encoding), encoding=encoding, **options
+    )
     table = _parse(content, dialect)
     if any(is_text(column) and _any(column, "[\r\n]") for column in table.columns):
         _check_quotes(content, dialect)
-    table = _without_totals(_tidied(table, dialect), dialect)
+    table = _without_totals(table, dialect)
     doubts = filter(None, map(doubt_about, dialect.names, table.columns))
     for doubt in list(doubts)[:3]:
         warn(doubt)
@@ -42,7 +46,7 @@ def arrow_options(dialect: Dialect, quoted: bool = True) -> dict[str, Any]:
             encoding=dialect.encoding,
             block_size=block_size,
         ),
-        "parse_options": pyarrow.csv.ParseOptions(dialect.sep, newlines_in_values=quoted),
+        "parse_options": pyarrow.csv.ParseOptions(delimiter=dialect.sep, newlines_in_values=quoted),
         "convert_options": pyarrow.csv.ConvertOptions(
             null_values=dialect.na,
             strings_can_be_null=True,
@@ -53,27 +57,22 @@ def arrow_options(dialect: Dialect, quoted: bool = True) -> dict[str, Any]:
     }
 
 
-def _lines(content: bytes, encoding: str) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
-
-
 def _parse(content: bytes, dialect: Dialect) -> pa.Table:
-    """Arrow's table. What Arrow cannot take as it stands is first written out again, plainly."""
+    """The typed table. What Arrow cannot take as it stands is first written out again, plainly."""
     options = arrow_options(dialect, quoted=dialect.padded or b'"' in content)
     if not dialect.padded:
-        try:
-            table = pyarrow.csv.read_csv(pa.BufferReader(content), **options)
-            if pa.binary() not in table.schema.types:  # binary is text that did not decode
+        with suppress(pa.ArrowInvalid):
+            table = _typed(pyarrow.csv.read_csv(pa.BufferReader(content), **options), dialect)
+            undecoded = pa.binary() in table.schema.types
+            if not undecoded and not _has_row_of_nulls(table):
                 return table
-        except pa.ArrowInvalid:
-            pass
     plain = _rewritten(content, dialect)
     options["read_options"].encoding, options["read_options"].skip_rows = "utf-8", 0
-    return pyarrow.csv.read_csv(pa.BufferReader(plain), **options)
+    return _typed(pyarrow.csv.read_csv(pa.BufferReader(plain), **options), dialect)
 
 
 def _data_lines(content: bytes, dialect: Dialect) -> io.TextIOWrapper:
-    lines = _lines(content, dialect.encoding)
+    lines = text_lines(io.BytesIO(content), dialect.encoding)
     for _ in range(dialect.data_line):
         lines.readline()
     return lines
@@ -116,15 +115,15 @@ def _any(column: pa.ChunkedArray, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(pc.unique(column), pattern)).as_py())
 
 
-def _tidied(table: pa.Table, dialect: Dialect) -> pa.Table:
-    """Each column in its proper type, and no rows that hold nothing."""
-    table = pa.table([typed(column, dialect) for column in table.columns], table.column_names)
+def _typed(table: pa.Table, dialect: Dialect) -> pa.Table:
+    return pa.table([typed(column, dialect) for column in table.columns], table.column_names)
+
+
+def _has_row_of_nulls(table: pa.Table) -> bool:
+    """Arrow reads an empty row, which is to be left out, like a row of NA, which is data."""
     if not all(column.null_count for column in table.columns):
-        return table
-    filled = np.zeros(len(table), bool)
-    for column in table.columns:
-        filled |= column.is_valid().to_numpy()
-    return table.filter(filled)
+        return False
+    return bool(pc.any(reduce(pc.and_, map(pc.is_null, table.columns))).as_py())
 
 
 def _without_totals(table: pa.Table, dialect: Dialect) -> pa.Table:
@@ -147,7 +146,7 @@ def _without_totals(table: pa.Table, dialect: Dialect) -> pa.Table:
     ]
     if any(sums) if labelled else len(sums) > 1 and all(sums):
         warn("the last row holds the totals of the columns, and was left out.")
-        return _tidied(above, dialect)
+        return _typed(above, dialect)
     if labelled:
         raise MassLikeError(
             "the last row is labelled as a total but does not hold the columns' sums. "
@@ -158,13 +157,11 @@ def _without_totals(table: pa.Table, dialect: Dialect) -> pa.Table:
 
 def _frame(table: pa.Table, names: tuple[str, ...]) -> pd.DataFrame:
     """Name the columns. Of those with no name, drop the empty, and index the rows by the first."""
-    if not len(table):
-        raise MassLikeError("there are no rows of data.")
     kept = [j for j, name in enumerate(names) if name or table[j].null_count < len(table)]
     unnamed = [j + 1 for j in kept[1:] if not names[j]]
     if unnamed:
         raise MassLikeError(f"column {unnamed[0]} holds values but has no name. Give it one.")
-    frame = table.select(kept).to_pandas(date_as_object=False, coerce_temporal_nanoseconds=False)
+    frame = table.select(kept).to_pandas(date_as_object=False)
     for j in kept:
         if pa.types.is_boolean(table[j].type) and table[j].null_count:
             frame[str(j)] = frame[str(j)].astype("boolean")

@@ -1,11 +1,14 @@
 """How a delimited file is written, decided from its first lines alone."""
 
+import codecs
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
+from typing import Any, BinaryIO
 
 from ..errors import MassLikeError, listing
 
@@ -81,7 +84,13 @@ def decide_dialect(
     )
 
 
-def split_lines(lines: Iterable[str], sep: str, strict: bool = False) -> "csv._reader":
+def text_lines(file: BinaryIO, encoding: str) -> io.TextIOWrapper:
+    """The lines of a file, with their own line ends and without a byte-order mark."""
+    is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    return io.TextIOWrapper(file, "utf-8-sig" if is_utf8 else encoding, newline="")
+
+
+def split_lines(lines: Iterable[str], sep: str, strict: bool = False) -> Any:
     """The standard library's reader, set to ignore the spaces that pad fields."""
     if sep == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
@@ -104,13 +113,11 @@ def _head(lines: Iterable[str]) -> list[str]:
         size += len(line)
         if size > _HEAD_CHARACTERS and len(head) >= _FEWEST_LINES:
             break
-    if head:
-        head[0] = head[0].removeprefix("\ufeff")
-        if "\0" in head[0]:
-            raise MassLikeError(
-                "it is not text. If it is UTF-16, give encoding='utf-16-le' (--encoding); "
-                "otherwise save it as CSV, Parquet, Excel or .rds."
-            )
+    if head and "\0" in head[0]:
+        raise MassLikeError(
+            "it is not text. If it is UTF-16, give encoding='utf-16-le' (--encoding); "
+            "otherwise save it as CSV, Parquet, Excel or .rds."
+        )
     return head
 
 
