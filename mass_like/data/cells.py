@@ -1,5 +1,6 @@
 """Columns that Arrow's reader left as text: numbers, logicals and dates as people write them."""
 
+import unicodedata
 from contextlib import suppress
 
 import pandas as pd
@@ -31,7 +32,7 @@ def typed(column: pa.ChunkedArray, dialect: Dialect) -> pa.ChunkedArray:
     if not is_text(column):
         return column
     written = pc.unique(column).drop_null()
-    texts = pc.utf8_trim_whitespace(written)
+    texts = _composed(pc.utf8_trim_whitespace(written))
     present = pc.invert(pc.is_in(texts, pa.array(dialect.na)))
     texts = texts.filter(present)
     readings = (_numbers(texts, dialect.decimal), _logicals(texts), _dates(texts))
@@ -69,6 +70,13 @@ def doubt_about(name: str, column: pa.ChunkedArray) -> str | None:
             "if it is a unit or a note, remove it."
         )
     return None
+
+
+def _composed(texts: pa.Array) -> pa.Array:
+    """An accent typed as a separate character must not make a label of its own."""
+    if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        return texts
+    return pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()])
 
 
 def _all_match(texts: pa.Array, pattern: str) -> bool:

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -77,7 +78,7 @@ def decide_dialect(
         decimal=decimal or _decimal_mark(rows, sep),
         encoding=encoding,
         na=("", *map(str, [na] if isinstance(na, str | int | float) else na)),
-        names=tuple(names),
+        names=tuple(unicodedata.normalize("NFC", name) for name in names),
         data_line=skip + data_line,
         padded=sep == " " or any(f'{sep} "' in line or f'{sep}  "' in line for line in head),
         longest_line=max(map(len, head)),
@@ -151,9 +152,8 @@ def _separator(lines: list[str]) -> str:
 
     fits = {sep: fit(sep) for sep in _SEPARATORS}
     best = max(fits, key=fits.__getitem__)
-    if fits[best][0] < 1 and fit(" ")[0] == 1:
-        return " "
-    return best
+    first_line = next(filter(str.strip, lines), "")
+    return " " if best not in first_line and fit(" ")[0] > max(fits[best][0], 0.5) else best
 
 
 def _names(rows: list[list[str]]) -> list[str]:

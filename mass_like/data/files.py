@@ -5,8 +5,10 @@ import gzip
 import io
 import lzma
 import os
+import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -48,8 +50,8 @@ def read_data(
     na
         What marks a missing value, in place of ``NA``. An empty field is always missing.
     sheet
-        The sheet of a workbook (by default the first), or the frame of an .rda file that holds
-        several: a name, or a position from 0.
+        The sheet of a workbook (by default the first that holds a table), or the frame of an .rda
+        file that holds several: a name, or a position from 0.
 
     Examples
     --------
@@ -94,7 +96,7 @@ def _read(content: bytes, name: Path, options: dict[str, Any]) -> pd.DataFrame:
     if suffix in _DECOMPRESS:
         return _read(_DECOMPRESS[suffix](content), name.with_suffix(""), options)
     if suffix in _WORKBOOKS:
-        text = _sheet_as_csv(content, options.pop("sheet", 0), options.get("decimal", "."))
+        text = _sheet_as_csv(content, options.pop("sheet", None), options.get("decimal", "."))
         return read_delimited(text, **options | {"sep": ",", "encoding": "utf-8"})
     if suffix in _R_FILES:
         frames = r_frames(content, ".rds" if suffix == ".rds" else ".rda")
@@ -125,11 +127,14 @@ _DECOMPRESS: dict[str, Any] = {
 }
 
 
-def _sheet_as_csv(content: bytes, sheet: str | int, decimal: str) -> bytes:
+def _sheet_as_csv(content: bytes, sheet: str | int | None, decimal: str) -> bytes:
     """A sheet is laid out by hand as CSV is, so it takes the same path. ``repr`` loses no digit."""
-    with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
-        name = _chosen(book.sheet_names, sheet, "sheet")
-        cells = book.parse(name, header=None, dtype=object, na_filter=False)
+    with warnings.catch_warnings(), pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
+        warnings.filterwarnings("ignore", ".*load_merged_cells")  # from calamine, meant for pandas
+        names = book.sheet_names if sheet is None else [_chosen(book.sheet_names, sheet, "sheet")]
+        sheets = (pd.read_excel(book, n, header=None, dtype=object, na_filter=False) for n in names)
+        first = next(sheets)
+        cells = next((cells for cells in chain([first], sheets) if min(cells.shape) > 1), first)
     if decimal != ".":
         cells = cells.map(lambda x: repr(x).replace(".", decimal) if isinstance(x, float) else x)
     return cells.to_csv(header=False, index=False).encode()
