@@ -1,0 +1,307 @@
+"""What a fit keeps of its formula: enough to encode new rows as it did its own."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..errors import MassLikeError, listing, suggestion
+from .coding import CONTRASTS, Term, Variable, encode_terms, lay_out
+from .deparser import deparse
+from .evaluator import Evaluator, Names
+from .factor import Factor, as_text, labelled
+from .guards import folded
+from .parser import parse_expression
+from .syntax import Name, names_in
+from .table import Table
+from .terms import Expansion, Formula, expand, parse_formula
+from .values import (
+    Matrix,
+    Value,
+    blaming,
+    factorize,
+    is_na,
+    kind,
+    matrix,
+    missing_rows,
+    numbers,
+    truth,
+    with_missing,
+)
+
+_CODES = "numbered categories"
+_KINDS = ("numbers", "logicals", "dates", "text", "categories", _CODES, "a matrix", "anything")
+
+
+@dataclass(frozen=True)
+class Design:
+    """A formula with all that it learned from the data, and none of the rows."""
+
+    expansion: Expansion
+    outcome: Variable | None
+    predictors: Mapping[int, Variable]  # by position in the expansion; only those in a term
+    kinds: Mapping[str, str]  # what each column read by the predictors held
+    outside: frozenset[str] = frozenset()  # names that were variables rather than columns
+    functions: tuple[str, ...] = ()  # taken from env
+    terms: tuple[Term, ...] = field(init=False)
+    columns: tuple[str, ...] = field(init=False)
+
+    def __post_init__(self) -> None:
+        terms, columns = lay_out(self.expansion, self.predictors)
+        object.__setattr__(self, "terms", terms)
+        object.__setattr__(self, "columns", columns)
+
+    @property
+    def formula(self) -> Formula:
+        """The formula, with the columns that ``.`` stood for."""
+        return self.expansion.formula
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The columns that ``replay`` reads."""
+        return tuple(self.kinds)
+
+    @property
+    def response_variables(self) -> tuple[str, ...]:
+        """The columns that ``response`` reads."""
+        names = names_in(self.outcome.expression) if self.outcome else []
+        return tuple(dict.fromkeys(filter(None, names)))
+
+    def replay(
+        self, table: Table | None, env: Names | None = None, scope: Names | None = None
+    ) -> tuple[list[np.ndarray], np.ndarray | None]:
+        """The parts for new rows, and a mask (n,) of the rows with NA in a factor, or None.
+
+        Other NA show as NaN in the parts.
+        """
+        evaluator = self._evaluator(self.kinds, table, env, scope)
+        values, factors = {}, []
+        for position, variable in self.predictors.items():
+            value = _replayed(evaluator, variable)
+            if variable.levels is None:
+                values[position] = _same_numbers(variable, value)
+            else:
+                factors.append(_same_levels(variable, variable.levels, value))
+                values[position] = factors[-1].codes
+        return encode_terms(self.terms, self.predictors, values), any_missing(factors)
+
+    def response(
+        self, table: Table | None, env: Names | None = None, scope: Names | None = None
+    ) -> Factor:
+        """The groups of new rows, with the levels found there."""
+        if self.outcome is None:
+            raise MassLikeError("the formula has no groups. Name them to the left of ~.")
+        kinds = dict.fromkeys(self.response_variables, "anything")
+        value = _replayed(self._evaluator(kinds, table, env, scope), self.outcome)
+        with blaming(f"'{self.outcome.label}' as the groups"):
+            return factorize(value)
+
+    def _evaluator(
+        self, kinds: Mapping[str, str], table: Table | None, env: Names | None, scope: Names | None
+    ) -> Evaluator:
+        """An evaluator that has read these columns, and checked that they hold what they did."""
+        env, scope = env or {}, scope or {}
+        names = {name: env[name] for name in (*self.functions, *self.outside) if name in env}
+        evaluator = Evaluator(table, names, scope)
+        others = [name for name in kinds if table is None or name not in table]
+        absent = [n for n in others if n not in self.outside or not (n in env or n in scope)]
+        if absent:
+            advice = suggestion(absent[0], table.names if table is not None else ())
+            raise MassLikeError(
+                f"the new data has no column {listing(absent)}, which the formula uses."
+                + (advice or " Add it.")
+            )
+        for name in others:
+            if evaluator.n_rows is None:
+                evaluator.count_rows(Name(name))
+            value = evaluator.sources[name] = evaluator.evaluate(Name(name)).value
+            check_length(name, value, evaluator.n_rows, " Add it to the new data as a column.")
+        for name, expected in kinds.items():
+            evaluator.sources[name] = _same_kind(name, evaluator.column(name), expected)
+        return evaluator
+
+    @classmethod
+    def build(
+        cls,
+        formula: Formula,
+        variables: Iterable[Variable],
+        kinds: Mapping[str, str] | None = None,
+        outside: Iterable[str] = (),
+    ) -> "Design":
+        """A design from a formula without ``.`` and its variables, matched by label."""
+        expansion = expand(formula, None)
+        by_label = {variable.label: variable for variable in variables}
+        predictors = {i: by_label[expansion.labels[i]] for i in sorted(expansion.used)}
+        outcome = by_label[expansion.labels[0]] if formula.response else None
+        names = (name for variable in predictors.values() for name in names_in(variable.expression))
+        read = {name: (kinds or {}).get(name, "anything") for name in names if name}
+        return cls(expansion, outcome, predictors, read, frozenset(outside))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The design as JSON values, exact to the bit."""
+        if self.functions:
+            raise MassLikeError(
+                f"the formula calls {listing(self.functions)} from env, and Python functions "
+                "cannot be saved. Compute that term as a column first."
+            )
+        variables = [self.outcome] * bool(self.outcome) + list(self.predictors.values())
+        return {
+            "formula": self.formula.text,
+            "variables": [_to_record(variable) for variable in variables if variable],
+            "kinds": dict(self.kinds),
+            "outside": sorted(self.outside),
+        }
+
+    @classmethod
+    def from_dict(cls, record: Any) -> "Design":
+        """The inverse of ``to_dict``."""
+        try:
+            if not set(record["kinds"].values()).issubset(_KINDS):
+                raise ValueError("a column has an unknown kind")
+            variables = map(_from_record, record["variables"])
+            outside = _texts(record["outside"])
+            return cls.build(parse_formula(record["formula"]), variables, record["kinds"], outside)
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
+            problem = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise MassLikeError(
+                f"the saved formula is damaged ({problem}). Save the fit again."
+            ) from None
+
+
+def source_kind(value: Value) -> str:
+    if type(value) is Factor and not all(isinstance(level, str) for level in value.levels):
+        return _CODES
+    return kind(value)
+
+
+def as_predictor(label: str, value: Value) -> np.ndarray | Matrix | Factor:
+    """A value as real numbers (n,), a matrix, or a factor."""
+    if type(value) is np.ndarray and value.dtype.kind in "fiu":
+        return value
+    if isinstance(value, Factor):
+        return value
+    with blaming(f"'{label}'"):
+        if kind(value) == "logicals":
+            true, missing = truth(value)
+            codes = np.where(missing, np.int8(-1), true) if missing.any() else true.view(np.int8)
+            return Factor(codes, (False, True), ("FALSE", "TRUE"), dtype=bool)
+        if kind(value) == "a matrix" and not matrix(value).values.shape[1]:
+            raise ValueError("it has no columns. Leave it out")
+        return matrix(value) if kind(value) == "a matrix" else numbers(value)
+
+
+def any_missing(values: Iterable[Value]) -> np.ndarray | None:
+    """A mask (n,) of the rows where any value is NA, or None."""
+    combined = None
+    for mask in map(missing_rows, values):
+        if mask is not None:
+            combined = mask if combined is None else combined | mask
+    return combined
+
+
+def check_length(label: str, value: Value, n_rows: int | None, advice: str = "") -> None:
+    length = 0 if kind(value) in ("nothing", "a list") else len(value)
+    if length != n_rows or value is None:
+        raise MassLikeError(
+            f"'{label}' has {length:,} value(s), but there are {n_rows:,} rows."
+            + (advice or " Give each variable one value per row.")
+        )
+
+
+def _replayed(evaluator: Evaluator, variable: Variable) -> Value:
+    if isinstance(variable.expression, Name):
+        return evaluator.sources[variable.expression.text]
+    value = evaluator.evaluate(variable.expression).value
+    check_length(variable.label, value, evaluator.n_rows)
+    return value
+
+
+def _same_kind(name: str, value: Value, expected: str) -> Value:
+    """A new column as the kind of value that it was in the fit."""
+    found = kind(value)
+    if expected in (found, "anything"):
+        return value
+    if expected == _CODES or (expected, found) == ("categories", "text"):
+        with blaming(f"column '{name}'"):
+            return factorize(value)
+    if (expected, found) == ("text", "categories"):
+        return as_text(value)
+    if "a matrix" not in (expected, found) and is_na(value).all():  # NA alone has no type
+        if expected in ("text", "categories"):
+            return as_text(labelled(np.full(len(value), -1), ()))
+        if expected == "logicals":
+            return with_missing(np.zeros(len(value), bool), np.ones(len(value), bool))
+        return np.full(len(value), "NaT", "M8[s]" if expected == "dates" else "m8[s]")
+    if isinstance(value, Factor) and expected == "numbers":
+        with blaming(f"column '{name}' of the new data, which was numbers in the fit"):
+            numbers(value)
+    raise MassLikeError(
+        f"column '{name}' held {expected} in the fit, but holds {found} in the new data. "
+        "Convert it to the same type."
+    )
+
+
+def _same_numbers(variable: Variable, value: Value) -> np.ndarray:
+    if type(value) is not np.ndarray or value.dtype.kind not in "fiu":
+        with blaming(f"'{variable.label}' of the new data"):
+            value = matrix(value).values if kind(value) == "a matrix" else numbers(value)
+    width = value.shape[1] if value.ndim == 2 else 1
+    if width != len(variable.suffixes):
+        raise MassLikeError(
+            f"'{variable.label}' had {len(variable.suffixes)} column(s) in the fit, but has "
+            f"{width} in the new data. Give it the same columns."
+        )
+    return value
+
+
+def _same_levels(variable: Variable, levels: tuple[str, ...], value: Value) -> Factor:
+    with blaming(f"'{variable.label}' of the new data"):
+        factor = value if isinstance(value, Factor) else factorize(value)
+    positions = factor.positions_in(levels)
+    if -1 in positions and (new := [factor.names[i] for i in factor.present() if positions[i] < 0]):
+        alike = [level for level in levels if folded(level) == folded(new[0])]
+        advice = (
+            f"'{new[0]}' differs from '{alike[0]}' only in case or surrounding spaces; correct it."
+            if alike
+            else "Correct or drop those rows, or fit on data that has every level."
+        )
+        raise MassLikeError(
+            f"'{variable.label}' has the new level(s) {listing(new)}; "
+            f"the fit knows {listing(levels)}. {advice}"
+        )
+    return Factor(factor.recoded(positions, len(levels)), levels, levels)
+
+
+def _to_record(variable: Variable) -> dict[str, Any]:
+    """Only what differs from a plain numeric column."""
+    record: dict[str, Any] = {"label": variable.label}
+    if (expression := deparse(variable.expression, exact=True)) != variable.label:
+        record["expression"] = expression
+    for name, default in Variable._field_defaults.items():
+        if (value := getattr(variable, name)) != default:
+            record[name] = list(value) if isinstance(value, tuple) else value
+    return record
+
+
+def _from_record(record: dict[str, Any]) -> Variable:
+    label = record["label"]
+    lists = {
+        key: _texts(record[key]) for key in ("levels", "suffixes", "learners") if key in record
+    }
+    expression = parse_expression(record.get("expression", label))
+    variable = Variable(label, expression, contrast=record.get("contrast"), **lists)
+    levels = variable.levels
+    if levels is not None and not (
+        variable.contrast in CONTRASTS and len(set(levels)) == len(levels) > 1
+    ):
+        raise ValueError(f"'{label}' has invalid levels or contrasts")
+    if not variable.suffixes:
+        raise ValueError(f"'{label}' has no columns")
+    return variable
+
+
+def _texts(items: Any) -> tuple[str, ...]:
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise TypeError("a list of text was expected")
+    return tuple(items)

@@ -1,0 +1,271 @@
+"""Evaluate expressions on data, and note how to repeat them on new rows."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..errors import MassLikeError, suggestion
+from .deparser import deparse
+from .factor import Factor, Text, text_of
+from .functions import CONSTANTS, Function, Learned, find_function, pinned
+from .functions.vectors import select_columns, subscript
+from .syntax import EMPTY, Call, Chain, Constant, Expr, Missing, Name, call
+from .table import Table, as_array, as_table, is_frame
+from .values import (
+    Value,
+    as_value,
+    blaming,
+    kind,
+    matrix,
+    to_expression,
+    to_python,
+    with_missing,
+)
+
+Names = Mapping[str, Any]
+
+
+class Result(NamedTuple):
+    """A value, and the expression that gives it for new rows; None if it is the same for all."""
+
+    value: Value
+    replay: Expr | None = None
+
+    def expression(self) -> Expr:
+        return self.replay or to_expression(self.value)
+
+
+class Evaluator:
+    """Looks names up in the table, then ``env``, then ``scope``, and functions in ``env`` and the
+    function table.
+
+    A value with ``n_rows`` elements belongs to the rows, and new data must supply it again. Any
+    other value is a constant, and is written into the replay.
+    """
+
+    def __init__(self, table: Table | None, env: Names | None, scope: Names | None) -> None:
+        if env is not None and not isinstance(env, Mapping):
+            raise MassLikeError("env must map names to values, as in env={'f': f}.")
+        self.table, self.env, self.scope = table, env or {}, scope or {}
+        self.n_rows = None if table is None else table.n_rows
+        self.sources: dict[str, Value] = {}  # what new data must supply, by name
+        self.outside: set[str] = set()  # the sources that were not columns of a frame
+        self.env_functions: dict[str, None] = {}
+        self.learners: list[str] = []  # the functions that looked at all rows
+
+    def evaluate(self, expr: Expr) -> Result:
+        match expr:
+            case Name(name):
+                return self._name(expr, name)
+            case Constant(value):
+                return Result(_constant(value))
+            case Call("Q", [(None, Constant(str(name)))]):
+                return self.evaluate(Name(name))
+            case Call("$", [(None, target), (None, Name(name))]):
+                return self._index(expr, target, [Result(_constant(name))])
+            case Call("[" | "[[", [(None, target), *indices]):
+                given = [index for name, index in indices if name != "drop"]
+                results = [Result(None) if i == EMPTY else self.evaluate(i) for i in given]
+                return self._index(expr, target, results)
+            case Call(name, arguments):
+                return self._call(expr, name, [self.evaluate(arg) for _, arg in arguments])
+        assert isinstance(expr, Chain)
+        return self._chain(expr)
+
+    def count_rows(self, first: Expr) -> None:
+        """Without a table, there are as many rows as the first variable has."""
+        value = self.evaluate(first).value
+        self.n_rows = 0 if kind(value) in ("nothing", "a list") else len(value)
+
+    def column(self, name: str) -> Value:
+        """The value of a column of the table."""
+        value = self.sources.get(name)
+        if value is None:
+            assert self.table is not None
+            value = self.table.column(name)
+            if type(value) is not np.ndarray or value.ndim > 1 or value.dtype.kind not in "fiub":
+                with blaming(f"column '{name}'"):
+                    value = as_value(value)
+            self.sources[name] = value
+        return value
+
+    def _name(self, expr: Name, name: str) -> Result:
+        if name in self.sources or (self.table is not None and name in self.table):
+            return Result(self.column(name), expr)
+        for names in (self.env, self.scope):
+            if name in names:
+                with blaming(f"the variable '{name}'"):
+                    value = _from_python(names[name])
+                if value is not None:
+                    return self._placed(expr, value)
+        if name in CONSTANTS:
+            return Result(_constant(CONSTANTS[name]))
+        if name == ".":
+            raise MassLikeError("'.' stands for the columns of the data. Pass a frame as data.")
+        columns = self.table.names if self.table is not None else ()
+        advice = suggestion(name, columns) or suggestion(name, [*self.env, *self.scope])
+        raise MassLikeError(
+            f"'{name}' is neither a column of the data nor a variable."
+            + (advice or " Check its spelling, or pass it in env.")
+        )
+
+    def _has_rows(self, value: Value) -> bool:
+        return kind(value) not in ("nothing", "a list") and len(value) == self.n_rows
+
+    def _placed(self, expr: Expr, value: Value) -> Result:
+        """A value that owes nothing to the table: a constant, or a source of its own."""
+        if not self._has_rows(value) or self.n_rows == 1:
+            return Result(value)
+        name = expr.text if isinstance(expr, Name) else deparse(expr)
+        self.sources[name] = value
+        self.outside.add(name)
+        return Result(value, Name(name))
+
+    def _result(self, expr: Expr, name: str, value: Value, replay: Expr | None) -> Result:
+        if replay is None:
+            return self._placed(expr, value)
+        if self._has_rows(value):
+            return Result(value, replay)
+        self.learners.append(name)
+        return Result(value)
+
+    def _chain(self, expr: Chain) -> Result:
+        left = self.evaluate(expr.operands[0])
+        replays: list[Expr] = []  # flat, like the chain, from the first operand that has rows
+        for operator, operand in zip(expr.operators, expr.operands[1:], strict=True):
+            function = find_function(operator, self.env)
+            pair = [left, self.evaluate(operand)]
+            with blaming(_brief(expr) if len(expr.operators) < 9 else _brief(operand)):
+                value = function.apply(pair[0].value, pair[1].value)
+            if left.replay or pair[1].replay:
+                first, second = self._replays(function, operator, pair)
+                replays = replays or [first]
+                replays.append(second)
+            left = Result(value, replays[0] if replays else None)
+        operators = expr.operators[len(expr.operands) - len(replays) :]
+        replay = Chain(tuple(replays), operators) if replays else None
+        return self._result(expr, expr.operators[-1], left.value, replay)
+
+    def _call(self, expr: Call, name: str, arguments: list[Result]) -> Result:
+        keywords = [keyword for keyword, _ in expr.arguments]
+        if callable(self.env.get(name)):
+            self.env_functions[name] = None
+            function = Function(self.env[name])
+            value = _call_python(expr, function.apply, keywords, arguments)
+        else:
+            function = find_function(name, self.env)
+            with blaming(_brief(expr)):
+                value = function.call(expr, [argument.value for argument in arguments])
+        learned = value if isinstance(value, Learned) else None
+        value = learned.value if learned else value
+        if not any(argument.replay for argument in arguments):
+            return self._placed(expr, value)
+        if function.summary:
+            self.learners.append(name)
+            return Result(value)
+        if learned:
+            self.learners += [name] * learned.from_rows
+            data = [argument.replay for argument in arguments if argument.replay]
+            state = {key: to_expression(item) for key, item in learned.arguments.items()}
+            return Result(value, call(name, *data, **state))
+        replays = self._replays(function, name, arguments)
+        return self._result(expr, name, value, Call(name, (*zip(keywords, replays, strict=True),)))
+
+    def _replays(self, function: Function, name: str, arguments: list[Result]) -> list[Expr]:
+        """The arguments for new rows, with levels fixed where the function reads their order."""
+        replays = [argument.expression() for argument in arguments]
+        for position, (value, replay) in enumerate(arguments):
+            if replay and isinstance(value, Factor) and function.reads_levels(value):
+                replays[position] = pinned(replay, value)
+                self.learners.append(name)
+        return replays
+
+    def _index(self, expr: Call, target: Expr, indices: list[Result]) -> Result:
+        base = self.evaluate(target)
+        values = [index.value for index in indices]
+        with blaming(_brief(expr)):
+            if isinstance(base.value, Table):
+                return self._frame_columns(expr, select_columns(base.value, values), values)
+            value = subscript(base.value, values)
+        if not base.replay and not any(index.replay for index in indices):
+            return self._placed(expr, value)
+        if base.replay and (len(indices) == 1 or values[0] is not None) and self._has_rows(value):
+            return self._placed(expr, value)  # rows were moved, which new rows cannot repeat
+        replays = [EMPTY if index.value is None else index.expression() for index in indices]
+        return self._result(expr, "[", value, call("[", base.expression(), *replays))
+
+    def _frame_columns(self, expr: Call, chosen: Table, indices: list[Value]) -> Result:
+        """Columns of a frame named in the formula, which new data supplies by their names."""
+        if indices[-1] is None or (len(chosen.names) > 1 and not self._has_rows(chosen)):
+            return self._placed(expr, chosen)
+        columns = {name: as_value(chosen.column(name)) for name in chosen.names}
+        value = columns[chosen.names[0]] if len(columns) == 1 else matrix(chosen)
+        if not self._has_rows(value) or any(self._clashes(*item) for item in columns.items()):
+            return self._placed(expr, value)
+        self.sources |= columns
+        names = [Name(name) for name in columns]
+        return Result(value, names[0] if len(names) == 1 else call("cbind", *names))
+
+    def _clashes(self, name: str, value: Value) -> bool:
+        """Whether ``name`` already means other values, as in ``before$x + after$x``."""
+        try:
+            other = self._name(Name(name), name)
+        except MassLikeError:
+            return False
+        if other.replay is None:
+            return True
+        self.outside.discard(name)
+        if isinstance(other.value, Factor) != isinstance(value, Factor):
+            return True
+        return not pd.DataFrame(to_python(other.value)).equals(pd.DataFrame(to_python(value)))
+
+
+def _brief(expr: Expr) -> str:
+    text = deparse(expr)
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def _constant(value: float | str | Missing | None) -> Value:
+    if isinstance(value, str):
+        return Text(np.zeros(1, np.int8), (value,), (value,))
+    if value is Missing.NA:
+        return with_missing(np.zeros(1, bool), np.ones(1, bool))
+    return None if value is None else np.array([value])
+
+
+def _from_python(value: Any) -> Value:
+    """A Python object as a value, or None if it is not data."""
+    if isinstance(value, Mapping):
+        return {str(name): _from_python(item) for name, item in value.items()}
+    if is_frame(value):
+        return as_table(value)
+    if isinstance(value, str):
+        return text_of(np.array([value], object))
+    array = None if value is None else as_array(value)
+    return None if array is None else as_value(array)
+
+
+def _call_python(
+    expr: Call, function: Callable[..., Any], keywords: list[str | None], arguments: list[Result]
+) -> Value:
+    """Call a function from ``env`` with arrays for columns and scalars for single constants."""
+    positional, named = [], {}
+    for keyword, (value, replay) in zip(keywords, arguments, strict=True):
+        argument = to_python(value)
+        if not replay and isinstance(argument, np.ndarray) and argument.shape == (1,):
+            argument = argument.item()
+            if isinstance(argument, float) and argument.is_integer():
+                argument = int(argument)
+        if keyword:
+            named[keyword] = argument
+        else:
+            positional.append(argument)
+    try:
+        value = _from_python(function(*positional, **named))
+    except Exception as error:
+        raise MassLikeError(f"{_brief(expr)} failed: {error!r}. Check that function.") from error
+    if value is None:
+        raise MassLikeError(f"{_brief(expr)} gave no data. Make it return an array.")
+    return value

@@ -1,0 +1,186 @@
+"""A formula's variables on all rows of the data: R's model frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import MassLikeError, listing, suggestion
+from .coding import Variable, encode_terms
+from .design import Design, any_missing, as_predictor, check_length, source_kind
+from .evaluator import Evaluator, Names
+from .factor import Factor, Text, sorted_text
+from .functions.vectors import positions
+from .guards import check_text, warn_of_lookalikes
+from .parser import parse_expression
+from .syntax import Expr, Name, names_in
+from .table import Table
+from .terms import Expansion, Formula, expand
+from .values import Matrix, Value, blaming, factorize, is_na, kind, truth
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFrame:
+    """The value of each variable that a formula names, before any row is dropped."""
+
+    n_rows: int
+    response: Factor | None
+    expansion: Expansion
+    variables: list[Variable]  # levels are not yet learned
+    values: list[Value]
+    kinds: dict[str, str]
+    outside: frozenset[str]
+    functions: tuple[str, ...]
+    table: Table | None  # kept so that pandas protects the views in `values`
+
+    @property
+    def response_name(self) -> str | None:
+        return None if self.response is None else self.expansion.labels[0]
+
+    def missing(self, floats: bool = True) -> np.ndarray | None:
+        """A mask (n,) of the rows with an NA in any variable, or None if there are none.
+
+        With ``floats=False``, numbers whose NaN will show in the encoded parts are not scanned.
+        """
+        used = self.expansion.used
+        return any_missing(
+            value
+            for position, value in enumerate(self.values)
+            if floats or position not in used or isinstance(value, Factor)
+        )
+
+    def missing_in(self, row: int) -> str:
+        """The first variable that is NA in this row; empty if none is."""
+        pairs = zip(self.expansion.labels, self.values, strict=True)
+        return next((label for label, value in pairs if is_na(value)[row]), "")
+
+    def encode(self, keep: np.ndarray | None = None) -> tuple[Design, list[np.ndarray]]:
+        """The design, with levels learned from the rows at ``keep``, and its parts for all rows.
+
+        Side by side, the parts are R's model matrix without intercept. Each is (n,) or (n, k), of
+        any real or boolean type, and may be a view of the data. Rows not kept may hold anything.
+        """
+        predictors, values = {}, {}
+        for position in sorted(self.expansion.used):
+            variable, value = self.variables[position], self.values[position]
+            if isinstance(value, Factor):
+                variable, value = self._learn_levels(variable, value, keep)
+            elif isinstance(value, Matrix):
+                variable, value = variable._replace(suffixes=_suffixes(value)), value.values
+            predictors[position], values[position] = variable, value
+        response = None if self.response is None else self.variables[0]
+        design = Design(
+            self.expansion, response, predictors, self.kinds, self.outside, self.functions
+        )
+        return design, encode_terms(design.terms, predictors, values)
+
+    def _learn_levels(
+        self, variable: Variable, factor: Factor, keep: np.ndarray | None
+    ) -> tuple[Variable, np.ndarray]:
+        n_kept = self.n_rows if keep is None else len(keep)
+        if not n_kept:
+            raise MassLikeError("no rows are left. Check the data, subset and missing values.")
+        if factor.dtype is not bool:  # a logical always has both levels
+            factor = factor.drop_unused(keep)
+        if isinstance(factor, Text):
+            check_text(variable.label, factor.names, n_kept)
+            factor = sorted_text(factor)
+        if len(factor.names) < 2:
+            found = f"only the level {listing(factor.names)}" if factor.names else "only NA"
+            raise MassLikeError(
+                f"'{variable.label}' has {found} in the rows used, and a factor needs 2 or more "
+                f"levels. Leave it out with '- {variable.label}'."
+            )
+        contrast = factor.contrast or ("contr.poly" if factor.ordered else "contr.treatment")
+        return variable._replace(levels=factor.names, contrast=contrast), factor.codes
+
+
+def model_frame(
+    formula: Formula,
+    table: Table | None,
+    env: Names | None = None,
+    scope: Names | None = None,
+    *,
+    groups: bool = True,
+) -> ModelFrame:
+    """Evaluate a formula's variables. Names come from ``table``, then ``env``, then ``scope``.
+
+    With ``groups=False`` the left side counts only for its NA, and need not be labels.
+
+    >>> from mass_like.formula import parse_formula
+    >>> frame = model_frame(parse_formula("g ~ log2(x)"), None, {"g": [7, 5], "x": [2, 8]})
+    >>> design, parts = frame.encode()
+    >>> frame.response.levels, design.columns, parts
+    ((5, 7), ('log2(x)',), [array([1., 3.])])
+    """
+    expansion = expand(formula, None if table is None else table.names)
+    evaluator = Evaluator(table, env, scope)
+    if table is None and expansion.variables:
+        evaluator.count_rows(expansion.variables[0])
+    response = None
+    variables, values, kinds = [], [], {}
+    for position, (expr, label) in enumerate(
+        zip(expansion.variables, expansion.labels, strict=True)
+    ):
+        is_response = groups and position == 0 and formula.response is not None
+        is_used = position in expansion.used
+        if not (is_used or is_response) and isinstance(expr, Name) and expr.text in (table or ()):
+            assert table is not None
+            variables.append(Variable(label, expr))
+            values.append(table.column(expr.text))  # only its NA matter, whatever it holds
+            continue
+        variable, value = _evaluate(evaluator, expr, label, table)
+        if is_response:
+            with blaming(f"'{label}' as the groups"):
+                value = response = factorize(value)
+        else:
+            value = as_predictor(label, value)
+        if is_used:
+            for name in names_in(variable.expression):
+                kinds[name] = source_kind(evaluator.sources[name]) if name else ""
+        if isinstance(value, Factor) and isinstance(expr, Name):
+            warn_of_lookalikes(label, value)
+        variables.append(variable)
+        values.append(value)
+    kinds.pop("", None)
+    outside, functions = frozenset(evaluator.outside), tuple(evaluator.env_functions)
+    n_rows = evaluator.n_rows or 0
+    return ModelFrame(
+        n_rows, response, expansion, variables, values, kinds, outside, functions, table
+    )
+
+
+def select_rows(
+    text: str, table: Table | None, env: Names | None = None, scope: Names | None = None
+) -> np.ndarray:
+    """The rows that R's ``subset=`` picks: a mask, or 0-based positions for R's row numbers.
+
+    >>> select_rows("x > 1", None, {"x": [1, 2, None]})
+    array([False,  True, False])
+    >>> select_rows("2:3", None)
+    array([1, 2])
+    """
+    evaluator = Evaluator(table, env, scope)
+    value = evaluator.evaluate(parse_expression(text)).value
+    with blaming(f"subset '{text[:80]}'"):
+        if kind(value) == "logicals" and evaluator.n_rows in (None, len(value)):
+            return truth(value)[0]
+        return positions(value, evaluator.n_rows)
+
+
+def _evaluate(
+    evaluator: Evaluator, expr: Expr, label: str, table: Table | None
+) -> tuple[Variable, Value]:
+    if isinstance(expr, Name) and table is not None and expr.text in table:
+        return Variable(label, expr), evaluator.column(expr.text)
+    evaluator.learners = []
+    value, replay = evaluator.evaluate(expr)
+    near = suggestion(label, table.names) if table is not None and isinstance(expr, Name) else ""
+    check_length(label, value, evaluator.n_rows, near)
+    if replay is None:  # with one row, a constant and a column look alike
+        evaluator.sources[label], replay = value, Name(label)
+    return Variable(label, replay, learners=tuple(dict.fromkeys(evaluator.learners))), value
+
+
+def _suffixes(matrix: Matrix) -> tuple[str, ...]:
+    width = matrix.values.shape[1]
+    return ("",) if width == 1 else matrix.names or tuple(map(str, range(1, width + 1)))

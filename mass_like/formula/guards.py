@@ -1,0 +1,57 @@
+"""Checks on text that would otherwise become dummies or groups nobody meant.
+
+They read the levels, never the rows.
+"""
+
+import re
+
+from ..errors import MassLikeError, warn
+from .factor import Factor
+
+MAX_TEXT_LEVELS = 200
+_FEW_LEVELS = 10
+_SAMPLE = 2000
+_PLAIN_NUMBER = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*").fullmatch
+_TYPED_NUMBER = re.compile(
+    r"\s*[<>+−$€£-]{0,2}\s?[.,]?\d[\d.,' ]*([eE][+-]?\d+)?\s?[%€]?"
+).fullmatch
+_FRACTION = re.compile(r"\d[.,]\d").search
+_MISSING_MARKS = {"", "?", "-", "--", ".", "na", "n/a", "nan", "null", "none", "missing", "#n/a"}
+
+
+def folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def check_text(label: str, names: tuple[str, ...], n_rows: int) -> None:
+    """Refuse text with these distinct values if it is mostly numbers, or an identifier."""
+    sample = names[:_SAMPLE]
+    words = [name for name in sample if not _TYPED_NUMBER(name)]
+    forcing = f"factor({label}) forces it to be {len(names):,} categories."
+    if 2 * len(words) < len(sample) and (
+        len(names) > _FEW_LEVELS
+        or any(map(_FRACTION, sample))
+        or not _MISSING_MARKS.isdisjoint(map(folded, words))
+    ):
+        odd = next((name for name in names if not _PLAIN_NUMBER(name)), None)
+        cause = f"'{odd}' is not a number" if odd is not None else f"'{names[0]}' is stored as text"
+        raise MassLikeError(
+            f"'{label}' is text that is mostly numbers: {cause}. "
+            f"Convert the column to numbers, with NA for what is missing; {forcing}"
+        )
+    if len(names) >= MAX_TEXT_LEVELS or len(names) > max(_FEW_LEVELS, n_rows / 2):
+        raise MassLikeError(
+            f"'{label}' looks like an identifier: it has {len(names):,} different values, such as "
+            f"'{names[0]}', in {n_rows:,} rows. Leave it out with '- {label}'; {forcing}"
+        )
+
+
+def warn_of_lookalikes(label: str, factor: Factor) -> None:
+    seen: dict[str, str] = {}
+    for name in factor.names[:_SAMPLE]:
+        if (first := seen.setdefault(folded(name), name)) != name:
+            warn(
+                f"'{label}' has the labels '{first}' and '{name}', which differ only in case or "
+                "surrounding spaces, and are kept apart. If they mean the same, make them equal."
+            )
+            return
