@@ -12,8 +12,10 @@ from .dialect import Dialect
 _SPACE = r"[ '\x{2019}]"  # between thousands
 _PLAIN_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
 _DECORATED_NUMBER = r"^[-+(]?\p{Sc}? ?[-+]?\d[\d., ]* ?[-%)\p{Sc}]?$"
+_MONTH = "[A-Za-z]{3,9}"
 _DATE_SHAPE = (
-    r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|(\d\d?[-/. ](\d\d?|\pL{3,9})[-/. ]|\pL{3,9} \d\d?,? )\d{4})$"
+    r"^\d{4}[-/.]\d\d?[-/.]\d\d?$"
+    rf"|^(\d\d?[-/. ](\d\d?|{_MONTH})[-/. ]|{_MONTH} \d\d?,? )\d{{4}}$"
 )
 _DATE_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _MOST_MARKERS = 3  # more distinct words than this, and a column is text that has numbers in it
@@ -89,7 +91,7 @@ def _all_match(texts: pa.Array, pattern: str) -> bool:
 
 def _numbers(texts: pa.Array, decimal: str | None) -> pa.Array | None:
     """Takes typographic signs and digits, and marks between thousands if the decimal is known."""
-    if not _all_match(texts, r"(?i)^[^\pL]*(e[^\pL]*|inf|infinity|nan)?$"):
+    if not _all_match(texts, r"(?i)^[^a-z]*(e[^a-z]*|inf|infinity|nan)?$"):
         return None
     texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "\N{MINUS SIGN}", "-")
     between = {".": f"(,|{_SPACE})", ",": rf"(\.|{_SPACE})", None: _SPACE}[decimal]
