@@ -1,0 +1,235 @@
+"""The compiled inner loops, and the package's only use of numba."""
+
+import numpy as np
+from numpy import ndarray
+
+from mass_like.errors import require
+
+# Sums may be reordered, so that they vectorize; infinities keep their meaning.
+compiled = require("numba", "sparse").njit(
+    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}
+)
+
+REACHED, INFEASIBLE, PAUSED = range(3)
+
+
+@compiled
+def _dot(a: ndarray, b: ndarray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@compiled
+def _add(total: ndarray, factor: float, a: ndarray) -> None:
+    for i in range(len(total)):
+        total[i] += factor * a[i]
+
+
+@compiled
+def _combine(matrix: ndarray, rows: ndarray, weights: ndarray) -> ndarray:
+    """``weights @ matrix[rows]``, without the copy."""
+    total = np.zeros(matrix.shape[1])
+    for k in range(len(rows)):
+        if weights[k] != 0:
+            _add(total, weights[k], matrix[rows[k]])
+    return total
+
+
+@compiled
+def dense_sweeps(
+    h: ndarray, c: ndarray, z: ndarray, penalty: float, sweeps: int
+) -> tuple[float, float]:
+    """Block coordinate descent on z (q, m), in place, for h (m, m) and c (q, m).
+
+    Returns the last sweep's longest move, in the norm of h, and the objective.
+    """
+    q, m = z.shape
+    gradient, pull = c.copy(), np.empty(q)
+    for j in range(m):
+        for k in range(q):
+            if z[k, j] != 0:
+                _add(gradient[k], -z[k, j], h[j])
+    for _ in range(sweeps):
+        longest = norms = 0.0
+        for j in range(m):
+            for k in range(q):
+                pull[k] = gradient[k, j] + h[j, j] * z[k, j]
+            length = np.sqrt(_dot(pull, pull))
+            shrink = (1 - penalty / length) / h[j, j] if length > penalty else 0.0
+            norms += shrink * length
+            for k in range(q):
+                move = shrink * pull[k] - z[k, j]
+                if move != 0:
+                    z[k, j] = shrink * pull[k]
+                    _add(gradient[k], -move, h[j])
+                    longest = max(longest, move * move * h[j, j])
+    objective = penalty * norms
+    for k in range(q):
+        objective -= (_dot(z[k], c[k]) + _dot(z[k], gradient[k])) / 2
+    return np.sqrt(longest), objective
+
+
+@compiled
+def kronecker_sweeps(
+    a: ndarray, b: ndarray, i: ndarray, j: ndarray, c: ndarray, z: ndarray, penalty: float,
+    sweeps: int,
+) -> tuple[float, float]:  # fmt: skip
+    """`dense_sweeps` for the map R -> a R b, where z (1, m) holds R's entries (i, j), row by row.
+
+    An entry costs O(p), however many there are.
+    """
+    p, m = len(a), len(i)
+    right = np.zeros((p, p))  # R b
+    for e in range(m):
+        _add(right[i[e]], z[0, e], b[j[e]])
+    left = right.T.copy()  # (R b)', whose rows are read
+    for _ in range(sweeps):
+        longest, e = 0.0, 0
+        while e < m:
+            row = i[e]
+            change = np.zeros(p)  # of this row of R b, written back once
+            while e < m and i[e] == row:
+                curvature = a[row, row] * b[j[e], j[e]]
+                pull = c[0, e] - _dot(a[row], left[j[e]]) - a[row, row] * change[j[e]]
+                pull += curvature * z[0, e]
+                new = np.sign(pull) * (abs(pull) - penalty) / curvature
+                move = (new if abs(pull) > penalty else 0.0) - z[0, e]
+                if move != 0:
+                    z[0, e] += move
+                    _add(change, move, b[j[e]])
+                    longest = max(longest, move * move * curvature)
+                e += 1
+            for column in range(p):
+                left[column, row] += change[column]
+    objective = 0.0
+    for e in range(m):
+        objective += z[0, e] * (_dot(a[i[e]], left[j[e]]) / 2 - c[0, e]) + penalty * abs(z[0, e])
+    return np.sqrt(longest), objective
+
+
+@compiled
+def symmetric_block(a: ndarray, b: ndarray, i: ndarray, j: ndarray) -> ndarray:
+    """The matrix (m, m) of D -> (a D b + b D a) / 2 between the symmetric pairs (i, j)."""
+    block = np.empty((len(i), len(i)))
+    for e in range(len(i)):
+        ai, aj, bi, bj = a[i[e]], a[j[e]], b[i[e]], b[j[e]]
+        for f in range(len(i)):
+            u, v = np.uintp(i[f]), np.uintp(j[f])
+            block[e, f] = (ai[u] * bj[v] + ai[v] * bj[u] + bi[u] * aj[v] + bi[v] * aj[u]) / 4
+    return block
+
+
+@compiled
+def _first_zero(values: ndarray, moves: ndarray, signs: ndarray, noise: ndarray) -> tuple:
+    """How far values of these signs can follow their moves until one is zero, and which."""
+    step, first = np.inf, -1
+    for k in range(len(moves)):
+        rate = -signs[k] * moves[k]
+        if rate > noise[k] and max(signs[k] * values[k], 0.0) < step * rate:
+            step, first = max(signs[k] * values[k], 0.0) / rate, k
+    return step, first
+
+
+@compiled
+def _first_bound(
+    values: ndarray, moves: ndarray, bound: float, closing: float, noise: ndarray
+) -> tuple:
+    """How far until a value meets +-bound, which closes in at this rate; which, and its sign."""
+    step, first, side = np.inf, -1, 0.0
+    for k in range(len(moves)):
+        for sign in (-1.0, 1.0):
+            rate, slack = closing + sign * moves[k], max(bound - sign * values[k], 0.0)
+            if slack < step * rate and rate > noise[k]:
+                step, first, side = slack / rate, k, sign
+    return step, first, side
+
+
+@compiled
+def pivots(
+    h: ndarray, c: ndarray, inverse: ndarray, basis: ndarray, signs: ndarray, size: int,
+    penalty: float, goal: float, most: int,
+) -> tuple[int, int, float]:  # fmt: skip
+    """Lower the penalty of min |z|_1, |h z - c| <= penalty by the parametric dual simplex method.
+
+    The first `size` columns of `basis` and `signs` (2, size + most) list the nonzero unknowns and
+    the tight constraints, and `inverse` starts with the inverse of ``h[tight, support]``. All
+    three are updated in place. Returns the status, the new size and the penalty reached.
+    """
+    support, tight, z_signs, y_signs = basis[0], basis[1], signs[0], signs[1]
+    z, y, edge = np.zeros(len(support)), np.zeros(len(support)), np.zeros(len(support))
+    positions, root = np.arange(len(support)), np.empty(len(c))
+    for j in range(len(c)):
+        root[j] = np.sqrt(h[j, j])
+    for m in range(size):
+        edge[m] = c[tight[m]] - penalty * y_signs[m]
+    for k in range(size):
+        z[k] = _dot(edge[:size], inverse[k])
+        _add(y[:size], z_signs[k], inverse[k])
+    residual, dual = c - _combine(h, support[:size], z), _combine(h, tight[:size], y)
+
+    for _ in range(most):
+        # Primal step: lower the penalty until an unknown vanishes or a constraint tightens.
+        dz, noise = np.empty(size), np.full(len(c), 1e-9)
+        for k in range(size):
+            dz[k] = _dot(y_signs[:size], inverse[k])
+            noise[tight[k]] = np.inf
+        move = _combine(h, support[:size], -dz)
+        to_zero, leaving = _first_zero(z, dz, z_signs, np.zeros(size))
+        to_bound, constraint, side = _first_bound(residual, move, penalty, 1.0, noise)
+        step = min(to_zero, to_bound)
+        if step >= penalty - goal:
+            return REACHED, size, goal
+        penalty -= step
+        _add(z[:size], step, dz)
+        _add(residual, step, move)
+        if to_bound < to_zero:  # The constraint joins the basis with its slack, which then leaves.
+            for k in range(size):
+                edge[k], inverse[k, size] = -h[constraint, support[k]], 0.0
+            border = _combine(inverse, positions[:size], edge)
+            for m in range(size):
+                inverse[size, m] = border[m]
+            inverse[size, size], tight[size], y_signs[size], y[size] = 1.0, constraint, side, 0.0
+            leaving, size = size, size + 1
+        else:
+            side = -z_signs[leaving]
+
+        # Dual step: move y until an unknown may enter or a constraint may slacken.
+        dy, reach = side * inverse[leaving, :size], 0.0
+        for m in range(size):
+            reach += 1e-12 * abs(dy[m]) * root[tight[m]]
+        move, noise = _combine(h, tight[:size], dy), reach * root
+        for k in range(size):
+            edge[k] = reach / root[tight[k]]
+            if k != leaving:
+                noise[support[k]] = np.inf
+        to_zero, slack = _first_zero(y, dy, y_signs, edge)
+        to_bound, entering, side = _first_bound(dual, move, 1.0, 0.0, noise)
+        step = min(to_zero, to_bound)
+        if step == np.inf:
+            return INFEASIBLE, size, penalty
+        _add(y[:size], step, dy)
+        _add(dual, step, move)
+
+        # Exchange the leaving column for that of the unknown, or of the slack.
+        enters = to_bound < to_zero
+        for m in range(size):
+            edge[m] = h[entering, tight[m]] if enters else 1.0 * (m == slack)
+        row = inverse[leaving, :size] / _dot(edge[:size], inverse[leaving])
+        for k in range(size):
+            weight = _dot(edge[:size], inverse[k]) if enters else inverse[k, slack]
+            _add(inverse[k, :size], -weight, row)
+        if enters:
+            support[leaving], z_signs[leaving], z[leaving] = entering, side, 0.0
+        else:  # A slack and its constraint need no place: the last ones take theirs.
+            size -= 1
+            row = inverse[size, : size + 1].copy()
+            support[leaving], z_signs[leaving], z[leaving] = support[size], z_signs[size], z[size]
+        for m in range(len(row)):
+            inverse[leaving, m] = row[m]
+        if not enters:
+            tight[slack], y_signs[slack], y[slack] = tight[size], y_signs[size], y[size]
+            for k in range(size):
+                inverse[k, slack] = inverse[k, size]
+    return PAUSED, size, penalty

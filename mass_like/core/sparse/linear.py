@@ -1,0 +1,75 @@
+"""Multiclass sparse discriminant analysis (Mai, Yang and Zou, 2019)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+
+from mass_like.core.sparse.hessians import Dense, Factored
+from mass_like.core.sparse.lasso import Lasso
+from mass_like.core.sparse.path import Solution, follow, series, solve
+from mass_like.core.sparse.sample import Sample, Training
+
+
+@dataclass(frozen=True)
+class Directions:
+    """Theta's nonzero rows, and a basis of its columns with identity within-group covariance."""
+
+    columns: ndarray  # the selected variables (s,)
+    theta: ndarray  # in the original units (s, K - 1)
+    whitening: ndarray  # likewise (s, rank)
+
+
+def fit_directions(sample: Sample, penalty: float) -> Directions:
+    """Minimize tr(Theta' S Theta) / 2 - tr(Delta' Theta) + penalty * sum |Theta_j|."""
+    hessian = _covariance(sample)
+    solution = solve(Lasso(hessian, sample.differences), penalty, "penalty")
+    return _directions(sample, hessian, solution)
+
+
+def _covariance(sample: Sample) -> Dense | Factored:
+    """The pooled covariance, as a matrix only where that is smaller than the rows."""
+    residuals, (n, p) = sample.residuals, sample.residuals.shape
+    degrees = n - len(sample.counts)
+    return Dense(residuals.T @ residuals / degrees) if p < n else Factored(residuals, degrees)
+
+
+def _directions(sample: Sample, hessian: Dense | Factored, solution: Solution) -> Directions:
+    theta = solution.values / sample.scale[solution.rows, None]
+    within = hessian.form(solution.rows, solution.values)
+    # Directions in which the projections do not vary are dropped, as by a pseudo-inverse.
+    spread = np.sqrt(np.diag(within))
+    spread[spread == 0] = 1
+    values, vectors = np.linalg.eigh(within / np.outer(spread, spread))
+    kept = values > 1e-12 * values[-1]
+    whitening = (theta / spread) @ (vectors[:, kept] / np.sqrt(values[kept]))
+    return Directions(solution.rows, theta, whitening)
+
+
+@dataclass(frozen=True)
+class LinearSearch:
+    """Up to 100 penalties in a geometric series, while at most n variables are selected."""
+
+    training: Training
+    penalties: ndarray
+    selected: ndarray
+
+    @classmethod
+    def of(cls, training: Training, sample: Sample) -> "LinearSearch":
+        problem, (n, p) = Lasso(_covariance(sample), sample.differences), sample.residuals.shape
+        grid = series(problem.start().penalty, 0.001 if n - len(sample.counts) > p else 0.02, 100)
+        selected = [len(solution.rows) for solution in follow(problem, grid, n)]
+        return cls(training, grid[: len(selected), None], np.array(selected))
+
+    def log_densities(self, train: ndarray, test: ndarray) -> Iterator[tuple[int, ndarray]]:
+        sample = self.training.sample(train)
+        hessian, x = _covariance(sample), self.training.x[test] - sample.means[0]
+        means = sample.means - sample.means[0]
+        grid, most = [np.inf, *self.penalties[1:, 0]], len(self.training.x)
+        path = follow(Lasso(hessian, sample.differences), grid, most)
+        for candidate, solution in enumerate(path):
+            found = _directions(sample, hessian, solution)
+            centres = means[:, found.columns] @ found.whitening
+            scores = x[:, found.columns] @ found.whitening
+            yield candidate, scores @ centres.T - (centres**2).sum(axis=1) / 2

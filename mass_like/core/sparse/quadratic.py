@@ -1,0 +1,173 @@
+"""Sparse quadratic discriminants for two groups: DA-QDA and SDAR.
+
+Both estimate the difference of the precision matrices first, and then a linear term. All is in
+working units. Below, d is the first mean less the second, and u a row less their midpoint.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy import ndarray
+
+from mass_like.core.sparse.dantzig import Dantzig
+from mass_like.core.sparse.hessians import Dense, Kronecker, Symmetric
+from mass_like.core.sparse.intercept import best_threshold, logistic_slope
+from mass_like.core.sparse.lasso import Lasso
+from mass_like.core.sparse.path import Problem, Solution, solve
+from mass_like.core.sparse.sample import Sample
+from mass_like.errors import MassLikeError
+
+
+@dataclass(frozen=True)
+class Form:
+    """A symmetric matrix that is `matrix` (s, s) on these `columns` (s,), and zero elsewhere."""
+
+    columns: ndarray
+    matrix: ndarray
+
+    @classmethod
+    def of(cls, problem: Problem, solution: Solution) -> "Form":
+        """The symmetric part of a solution to a quadratic problem."""
+        entries = np.append(*problem.hessian.entries(solution.rows))
+        columns, places = np.unique(entries, return_inverse=True)
+        matrix = np.zeros((len(columns), len(columns)))
+        matrix[tuple(places.reshape(2, -1))] = solution.values[:, 0]
+        return cls(columns, (matrix + matrix.T) / 2)
+
+    def at(self, x: ndarray) -> ndarray:
+        """The quadratic form at each row of x (n, p)."""
+        used = x[:, self.columns]
+        return np.einsum("ij,ij->i", used @ self.matrix, used)
+
+    def times(self, vector: ndarray) -> ndarray:
+        """The product with a vector (p,)."""
+        product = np.zeros_like(vector)
+        product[self.columns] = self.matrix @ vector[self.columns]
+        return product
+
+
+@dataclass(frozen=True)
+class Rules:
+    """L rules with one quadratic term: log f1 / f2 = slope * u' form u + u' tilt + constant."""
+
+    form: Form
+    linear: ndarray  # the method's own estimates, delta or beta (p, L)
+    slope: ndarray  # (L,)
+    tilt: ndarray  # (p, L)
+    constant: ndarray  # (L,)
+
+
+@dataclass(frozen=True)
+class TwoGroups:
+    """What the methods share. The covariances divide by n_k, and have `ridge` added."""
+
+    sample: Sample
+    prior: ndarray
+    ridge: float
+
+    @cached_property
+    def covariances(self) -> list[ndarray]:
+        groups = np.split(self.sample.residuals, self.sample.counts[:1])
+        return [g.T @ g / len(g) + self.ridge * np.eye(g.shape[1]) for g in groups]
+
+    @cached_property
+    def contrast(self) -> ndarray:
+        return self.covariances[0] - self.covariances[1]
+
+    @cached_property
+    def d(self) -> ndarray:
+        return -self.sample.differences[:, 0]
+
+    def columns(self, solutions: list[Solution]) -> ndarray:
+        """L solutions to a linear problem, side by side (p, L)."""
+        linear = np.zeros((len(self.d), len(solutions)))
+        for column, solution in zip(linear.T, solutions, strict=True):
+            column[solution.rows] = solution.values[:, 0]
+        return linear
+
+    def normal_rules(self, form: Form, linear: ndarray, tilt: ndarray) -> Rules | None:
+        """Twice log f1 / f2 as u' form u + u' tilt + d' form d / 4 - log det(I + form S1).
+
+        None if that determinant, which estimates det S1 / det S2, is not positive.
+        """
+        first = Dense(self.covariances[0]).block(form.columns)
+        sign, log_det = np.linalg.slogdet(np.eye(len(first)) + form.matrix @ first)
+        half = np.full(linear.shape[1], 0.5)
+        constant = half * (form.at(self.d[None]) / 4 - log_det)
+        return Rules(form, linear, half, tilt / 2, constant) if sign > 0 else None
+
+
+class Daqda(TwoGroups):
+    """Two lassos and a searched intercept (Jiang, Wang and Leng, 2018)."""
+
+    ENTRIES = 2  # unknowns per interaction
+
+    @cached_property
+    def _sum(self) -> Dense:
+        return Dense(self.covariances[0] + self.covariances[1])
+
+    @cached_property
+    def _rows(self) -> ndarray:
+        """Each training row's u (n, p)."""
+        return self.sample.residuals + np.outer(np.repeat([0.5, -0.5], self.sample.counts), self.d)
+
+    def quadratic_problem(self) -> Lasso:
+        hessian = Kronecker(*self.covariances)
+        return Lasso(hessian, hessian.pack(self.contrast))
+
+    def linear_problem(self, form: Form) -> Lasso:
+        return Lasso(self._sum, (4 * self.d + self.contrast @ form.times(self.d))[:, None])
+
+    def rules(self, form: Form, linear: ndarray, penalized: bool = True) -> Rules | None:
+        """Unpenalized estimates are QDA's, and so is their intercept. Shrunken ones need a search.
+
+        Where no threshold is of use, the rule is zero, and the posterior is the prior.
+        """
+        if not penalized:
+            return self.normal_rules(form, linear, linear)
+        scores = form.at(self._rows)[:, None] + self._rows @ linear
+        threshold = best_threshold(scores, self.sample.counts, self.prior)
+        useful = ~np.isnan(threshold)
+        slope, constant = np.zeros((2, len(useful)))
+        if useful.any():
+            margins = (scores - threshold)[:, useful]
+            slope[useful] = logistic_slope(margins, self.sample.counts, self.prior)
+            constant[useful] = -(slope * threshold)[useful] - np.log(self.prior[0] / self.prior[1])
+        return Rules(form, linear, slope, slope * linear, constant)
+
+
+class Sdar(TwoGroups):
+    """Two Dantzig selectors in the normal rule (Cai and Zhang, 2021)."""
+
+    ENTRIES = 1
+
+    @cached_property
+    def _linear_problem(self) -> Dantzig:
+        return Dantzig(Dense(self.covariances[1]), -self.d[:, None])
+
+    def quadratic_problem(self) -> Dantzig:
+        hessian = Symmetric(*self.covariances)
+        return Dantzig(hessian, hessian.pack(self.contrast))
+
+    def linear_problem(self, form: Form) -> Dantzig:
+        return self._linear_problem
+
+    def rules(self, form: Form, linear: ndarray, penalized: bool = True) -> Rules | None:
+        """The method's (x - m1)' D (x - m1) - 2 beta' u, moved to the midpoint."""
+        return self.normal_rules(form, linear, -2 * linear - form.times(self.d)[:, None])
+
+
+def fit_rule(method: Daqda | Sdar, quadratic: float, linear: float) -> Rules:
+    """The one rule at these penalties."""
+    problem, remedy = method.quadratic_problem(), ", or give a larger ridge"
+    form = Form.of(problem, solve(problem, quadratic, "quadratic penalty", remedy))
+    solution = solve(method.linear_problem(form), linear, "linear penalty", remedy)
+    rules = method.rules(form, method.columns([solution]), quadratic > 0 or linear > 0)
+    if rules is None:
+        raise MassLikeError(
+            f"at the quadratic penalty {quadratic:g}, the estimated ratio of the covariances' "
+            "determinants is not positive, so there is no rule. Give a larger quadratic penalty, "
+            f"or leave penalty out to tune it{remedy}."
+        )
+    return rules
