@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from .parser import ESCAPES, KEYWORDS, NAME
 from .syntax import UNARY, Call, Chain, Constant, Expr, Missing, Name
 
-_CALL_WIDTH = 60  # R breaks a line at the first chance after this many characters
+_CALL_WIDTH = 60  # R breaks a line at the first chance after this many bytes
 _SYNTACTIC = re.compile(NAME).fullmatch
 _NAMESPACED = re.compile(f"{NAME}:::?{NAME}").fullmatch
 _RESERVED = {*KEYWORDS, "if", "else", "repeat", "while", "function", "for", "in", "next", "break"}
@@ -73,7 +73,7 @@ class _Writer:
 
     def put(self, piece: str) -> None:
         self.pieces.append(piece)
-        self.column += len(piece)
+        self.column += len(piece.encode(errors="replace"))
 
     def break_if_long(self, indent: int) -> None:
         if self.column > self.width:

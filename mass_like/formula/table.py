@@ -95,7 +95,7 @@ def as_array(column: Any) -> Any:
     if isinstance(column, pd.Series | pd.Index):
         return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
     if isinstance(column, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(column), None, column.data.astype(object))
+        return np.array(column.tolist(), dtype=object)
     if isinstance(column, np.ndarray):
         return np.atleast_1d(np.asarray(column))
     if isinstance(column, pd.api.extensions.ExtensionArray):
