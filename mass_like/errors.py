@@ -4,11 +4,14 @@ import difflib
 import importlib
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from types import FrameType, ModuleType
 
 _PACKAGE = str(Path(__file__).with_name("_"))[:-1]
+_silent = ContextVar("silent", default=False)
 
 
 class MassLikeError(ValueError):
@@ -29,7 +32,18 @@ def calling_frame() -> tuple[FrameType, int]:
 
 def warn(message: str) -> None:
     """Issue a warning that points at the user's line."""
-    warnings.warn(message, MassLikeWarning, stacklevel=calling_frame()[1] + 1)
+    if not _silent.get():
+        warnings.warn(message, MassLikeWarning, stacklevel=calling_frame()[1] + 1)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """No warnings from this thread: for refits, whose original has already given them."""
+    token = _silent.set(True)
+    try:
+        yield
+    finally:
+        _silent.reset(token)
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

@@ -1,0 +1,105 @@
+"""A matrix that stays where the user's data is, and is read a block of rows at a time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Self
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Rows = slice | Array
+
+# Values per block. The largest stays in cache; the smallest still outweighs Python's overhead.
+SMALLEST_BLOCK, LARGEST_BLOCK = 2**15, 2**18
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Vectors and matrices of any real type, side by side; ``index`` selects their rows."""
+
+    parts: tuple[Array, ...]
+    shape: tuple[int, int]
+    index: Array | None = None
+
+    @classmethod
+    def of(cls, parts: Iterable[Array]) -> Self:
+        parts = tuple(parts)
+        width = sum(1 if part.ndim == 1 else part.shape[1] for part in parts)
+        shape = (len(parts[0]), width)
+        return cls(_rejoined(parts) if shape[0] * width > SMALLEST_BLOCK else parts, shape)
+
+    @property
+    def is_small(self) -> bool:
+        return self.shape[0] * self.shape[1] <= SMALLEST_BLOCK
+
+    def take(self, positions: Array) -> Self:
+        """These rows only, without copying them."""
+        index = positions if self.index is None else self.index[positions]
+        return type(self)(self.parts, (len(index), self.shape[1]), index)
+
+    def blocks(self, least_rows: int = 1, width: int = 1) -> list[slice]:
+        """Row ranges sized for the cache, for work that makes ``width`` values of each row."""
+        n, width = self.shape[0], max(self.shape[1], width)
+        values = min(max(n * width // 32, SMALLEST_BLOCK), LARGEST_BLOCK)
+        step = max(values // width, least_rows)
+        return [slice(start, min(start + step, n)) for start in range(0, n, step)]
+
+    def read(self, rows: Rows = slice(None), centre: Array | None = None) -> Array:
+        """A new float64 array of these rows, less ``centre``, in the source's memory order."""
+        if self.index is not None:
+            rows = self.index[rows]
+        n = len(range(self.shape[0])[rows]) if isinstance(rows, slice) else len(rows)
+        row_major = len(self.parts) == 1 and self.parts[0].strides[0] > self.parts[0].strides[-1]
+        block = np.empty((n, self.shape[1]), order="C" if row_major else "F")
+        start = 0
+        for part in self.parts:
+            if part.ndim == 1:
+                _copy(part, rows, block[:, start])
+                start += 1
+            else:
+                _copy(part, rows, block[:, start : start + part.shape[1]])
+                start += part.shape[1]
+        if centre is not None:
+            subtract_row(block, centre)
+        return block
+
+
+def subtract_row(block: Array, row: Array) -> None:
+    """``block -= row``, in long strides: NumPy is slow on many short rows."""
+    n, p = block.shape
+    fold = 1024 // p
+    if block.flags.c_contiguous and n >= 8 * fold > 8:
+        folded = block[: n - n % fold].reshape(-1, fold * p)
+        folded -= np.tile(row, fold)
+        block = block[n - n % fold :]
+    block -= row
+
+
+def _rejoined(parts: tuple[Array, ...]) -> tuple[Array, ...]:
+    """Neighbouring columns of one array as one matrix again, which is much faster to read."""
+    joined = []
+    for _, run in groupby(parts, lambda a: (id(a.base), a.dtype, a.strides)):
+        views = list(run)
+        first = views[0]
+        if len(views) > 1 and first.ndim == 1 and first.base is not None:
+            steps = np.diff([view.__array_interface__["data"][0] for view in views])
+            if steps[0] > 0 and (steps == steps[0]).all():
+                shape, strides = (len(first), len(views)), (first.strides[0], int(steps[0]))
+                views = [as_strided(first, shape, strides, writeable=False)]
+        joined += views
+    return tuple(joined)
+
+
+def _copy(part: Array, rows: Rows, out: Array) -> None:
+    # take() is the fastest gather, but it first copies a source that is not contiguous.
+    if isinstance(rows, slice) or not part.flags.forc:
+        out[...] = part[rows]
+    elif part.dtype != out.dtype or part.flags.c_contiguous != out.flags.c_contiguous:
+        out[...] = part.take(rows, 0) if part.flags.c_contiguous else part.T.take(rows, 1).T
+    elif part.flags.c_contiguous:
+        part.take(rows, 0, out, "clip")
+    else:
+        part.T.take(rows, 1, out.T, "clip")

@@ -1,0 +1,91 @@
+"""A covariance matrix S, held as a whitening T with T'ST = I."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .columns import Array
+from .linalg import invert_upper, principal_axes, upper_factor
+
+
+@dataclass(frozen=True, eq=False)
+class Full:
+    """S = root'root, with ``root`` (r, p) and T = ``whitener`` (p, r). Singular if r < p."""
+
+    root: Array
+    whitener: Array
+    log_det: float
+
+    @classmethod
+    def of(cls, root: Array) -> Self:
+        """From any root of full rank."""
+        root = upper_factor(root)
+        return cls(root, invert_upper(root), 2 * float(np.log(root.diagonal()).sum()))
+
+    @property
+    def rank(self) -> int:
+        return len(self.root)
+
+    def whiten(self, x: Array) -> Array:
+        """xT: (m, p) to (m, r), in the memory order of x."""
+        return x @ self.whitener if x.flags.c_contiguous else (self.whitener.T @ x.T).T
+
+    def coefficients(self, directions: Array) -> Array:
+        """Td: whitened directions (r, d) as coefficients of the variables (p, d)."""
+        return self.whitener @ directions
+
+    def colour(self, z: Array) -> Array:
+        """Undo ``whiten``: rows of covariance I (m, r) become rows of covariance S (m, p)."""
+        return z @ self.root
+
+
+@dataclass(frozen=True, eq=False)
+class Spiked:
+    """S = F(I + axes' diag(spikes) axes)F, with F = diag(scale): no p x p matrix is formed.
+
+    ``axes`` (r, p) has orthonormal rows. With none, S is diagonal. Methods are as in Full.
+    """
+
+    scale: Array
+    axes: Array
+    spikes: Array
+
+    @classmethod
+    def of(cls, root: Array, scale: Array, weight: float = 1.0) -> Self:
+        """S = weight * root'root + diag(scale)^2."""
+        if not weight or not len(root):
+            return cls(scale, np.empty((0, len(scale))), np.empty(0))
+        values, axes = principal_axes(root, scale, 1e-7 / np.sqrt(weight))
+        return cls(scale, axes, weight * values**2)
+
+    @property
+    def rank(self) -> int:
+        return len(self.scale)
+
+    @property
+    def log_det(self) -> float:
+        return float(2 * np.log(self.scale).sum() + np.log1p(self.spikes).sum())
+
+    def whiten(self, x: Array) -> Array:
+        return self._power(x / self.scale, -0.5)
+
+    def coefficients(self, directions: Array) -> Array:
+        return (self._power(directions.T, -0.5) / self.scale).T
+
+    def colour(self, z: Array) -> Array:
+        return self._power(z, 0.5) * self.scale
+
+    def _power(self, z: Array, power: float) -> Array:
+        if not len(self.spikes):
+            return z
+        return z + (z @ self.axes.T * np.expm1(power * np.log1p(self.spikes))) @ self.axes
+
+
+Covariance = Full | Spiked
+
+
+def as_matrix(covariance: Covariance) -> Array:
+    """S itself (p, p)."""
+    root = covariance.colour(np.eye(covariance.rank))
+    return root.T @ root

@@ -1,0 +1,165 @@
+"""Covariance models: each turns group moments into one shared covariance, or one per group."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from .columns import Array
+from .covariance import Covariance, Full, Spiked
+from .linalg import EPS, column_norms, principal_axes, upper_factor
+from .moments import Moments, Spread, stack
+
+RANK_TOLERANCE = 1e-7  # of a group's columns in qda, as in R's QR
+VARIANCE_FLOOR = 1e-9  # of the pooled variance, for a diagonal entry that would be zero
+
+
+@dataclass(eq=False)
+class Degenerate(Exception):
+    """The moments do not determine the model. ``group`` is None if no one group is the cause."""
+
+    cause: Literal["few rows", "constant", "singular", "equal means", "no robust fit"]
+    group: int | None = None
+    columns: Array = field(default_factory=lambda: np.empty(0, int))
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """How covariances come from moments: blend by ``alpha``, then shrink by ``gamma`` toward a
+    multiple of I (toward the diagonal if ``standardized``), then by ``reg_param`` toward I."""
+
+    mle: bool = False
+    tol: float = 1e-4
+    alpha: float = 0.0
+    blend: str = "covariances"
+    gamma: float = 0.0
+    standardized: bool = False
+    reg_param: float = 0.0
+    diagonal: bool = False
+
+    @property
+    def has_ridge(self) -> bool:
+        return bool(self.gamma or self.reg_param)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether this is MASS's own model."""
+        return not (self.alpha or self.has_ridge or self.diagonal or self.blend == "counts")
+
+    def pooled_divisor(self, total: float, n_groups: int) -> float:
+        return total if self.mle else total - n_groups
+
+    def blend_weights(self, counts: Array, total: float) -> tuple[Array, Array]:
+        """a and b (K,) of the blend a_k W_k + b_k W."""
+        if self.blend == "counts":
+            size = (1 - self.alpha) * counts + self.alpha * total
+            return (1 - self.alpha) / size, self.alpha / size
+        own = counts if self.mle else np.where(counts > 1, counts - 1, np.inf)
+        pooled = self.alpha / self.pooled_divisor(total, len(counts))
+        return (1 - self.alpha) / own, np.full(len(counts), pooled)
+
+
+def pooled(moments: Moments, how: Estimator, scale: Array | None = None) -> Covariance:
+    """The covariance that lda's groups share.
+
+    Directions whose spread is below ``how.tol``, in units of ``scale``, are dropped.
+    """
+    n_groups, root = len(moments.counts), moments.pooled_root
+    if moments.total <= n_groups:
+        raise Degenerate("few rows")
+    divisor = how.pooled_divisor(moments.total, n_groups)
+    constant = constant_columns(root, moments.means, moments.total)
+    if not how.is_plain:
+        return _shrunken(root, 1 / divisor, constant, how, None)
+    if constant.any():
+        raise Degenerate("constant", None, np.flatnonzero(constant))
+    scale = within_scale(moments) if scale is None else scale
+    root = upper_factor(root) if len(root) == len(scale) else root
+    values, axes = principal_axes(root, scale * np.sqrt(divisor), how.tol)
+    values = values[: int(np.ceil(moments.total - n_groups))]
+    if not len(values):
+        raise Degenerate("singular")
+    axes = axes[: len(values)]
+    whitener = axes / values[:, None]
+    whitener /= scale
+    axes *= values[:, None]
+    axes *= scale
+    return Full(axes, whitener.T, 2 * float(np.log(values).sum() + np.log(scale).sum()))
+
+
+def separate(moments: Moments, how: Estimator) -> tuple[Covariance, ...]:
+    """Each of qda's groups' covariance."""
+    counts, (n_groups, p) = moments.counts, moments.means.shape
+    if moments.total <= n_groups:
+        raise Degenerate("few rows")
+    if not (how.alpha or how.has_ridge) and counts.min() <= (1 if how.diagonal else p):
+        raise Degenerate("few rows", int(counts.argmin()))
+    own, shared = how.blend_weights(counts, moments.total)
+    covariances = []
+    for k, root in enumerate(moments.roots):
+        constant = constant_columns(root, moments.means[k, None], counts[k])
+        root = root * np.sqrt(own[k])
+        if how.alpha or how.diagonal:
+            everywhere = constant_columns(moments.pooled_root, moments.means, moments.total)
+            if how.alpha:
+                root = stack([root, moments.pooled_root * np.sqrt(shared[k])], moments.spread)
+            elif not how.has_ridge:
+                floor = np.sqrt(VARIANCE_FLOOR) * within_scale(moments)
+                root = np.where(constant, floor, root)
+            constant = everywhere
+        covariances.append(_shrunken(root, 1.0, constant, how, k))
+    return tuple(covariances)
+
+
+def within_scale(moments: Moments) -> Array:
+    """The residuals' standard deviations (p,)."""
+    return column_norms(moments.pooled_root) / np.sqrt(moments.total - 1)
+
+
+def constant_columns(root: Array, means: Array, count: float) -> Array:
+    """Which columns (p,) vary by no more than the rounding of their values."""
+    return column_norms(root) <= 2 * EPS * np.sqrt(count) * np.abs(means).max(0)
+
+
+def spread_for(how: Estimator, shared: bool) -> Spread:
+    """The least that must be measured."""
+    if how.diagonal:
+        return Spread.DIAGONAL
+    return Spread.POOLED if shared else Spread.SEPARATE
+
+
+def _shrunken(
+    root: Array, weight: float, constant: Array, how: Estimator, group: int | None
+) -> Covariance:
+    """``weight * root'root``, shrunken as ``how`` says."""
+    p = root.shape[1]
+    deviations = np.where(constant, 0, column_norms(root) * np.sqrt(weight))
+    ridge = np.zeros(p)
+    if how.has_ridge:
+        typical = column_norms(deviations[:, None]) / np.sqrt(p)
+        target = np.where(constant, typical, deviations) if how.standardized else typical
+        ridge += np.hypot(np.sqrt(how.gamma * (1 - how.reg_param)) * target, np.sqrt(how.reg_param))
+    if (constant & (ridge == 0)).any():
+        blamed = None if how.alpha or (how.diagonal and not how.has_ridge) else group
+        raise Degenerate("constant", blamed, np.flatnonzero(constant))
+    kept = (1 - how.gamma) * (1 - how.reg_param)
+    if how.diagonal:
+        return Spiked.of(root, np.hypot(np.sqrt(kept) * deviations, ridge), 0)
+    if how.has_ridge and 2 * len(root) < p:
+        return Spiked.of(root, ridge, kept * weight)
+    if how.has_ridge:
+        return Full.of(np.concatenate([root * np.sqrt(kept * weight), np.diag(ridge)]))
+    if len(root) < p:
+        raise Degenerate("singular", None if how.alpha else group)
+    root = upper_factor(root * np.sqrt(weight))
+    dependent = np.flatnonzero(root.diagonal() <= RANK_TOLERANCE * deviations)
+    if len(dependent):
+        raise Degenerate("singular", None if how.alpha else group, _relation(root, dependent[0]))
+    return Full.of(root)
+
+
+def _relation(root: Array, column: int) -> Array:
+    """``column`` of a triangular root, and the earlier columns that it is a combination of."""
+    unit = root[:, : column + 1] / column_norms(root[:, : column + 1])
+    weights = np.linalg.solve(unit[:column, :column], unit[:column, column])
+    return np.append(np.flatnonzero(np.abs(weights) > 1e-5), column)

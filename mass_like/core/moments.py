@@ -1,0 +1,101 @@
+"""Group moments: all that a Gaussian model needs of its rows, in a form that merges."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from .columns import Array
+from .linalg import column_norms, upper_factor
+
+
+class Spread(Enum):
+    """How much of the scatter around the group means is kept."""
+
+    POOLED = "pooled"
+    SEPARATE = "separate"
+    DIAGONAL = "diagonal"
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Counts (K,), means (K, p) and scatter of K groups, some of which may be empty.
+
+    A scatter matrix is kept as a root R of at most p rows, with R'R = W. That keeps the digits
+    that squaring would lose, and needs no p x p matrix when p > N. ``roots`` has one root if
+    POOLED and one per group if SEPARATE; if DIAGONAL, each group's one row is sqrt(diag W).
+    ``remainders`` is what rounding took from ``means``: merging needs it when offsets are large.
+    """
+
+    spread: Spread
+    counts: Array
+    means: Array
+    remainders: Array
+    roots: tuple[Array, ...]
+
+    @classmethod
+    def around(
+        cls, spread: Spread, counts: Array, anchors: Array, offsets: Array, roots: Iterable[Array]
+    ) -> Self:
+        """Moments whose means are ``anchors + offsets``."""
+        means = anchors + offsets
+        return cls(spread, counts, means, (anchors - means) + offsets, tuple(roots))
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.counts.sum())
+
+    @cached_property
+    def pooled_root(self) -> Array:
+        return self.roots[0] if self.spread is Spread.POOLED else stack(self.roots, self.spread)
+
+    def select(self, groups: Array) -> Self:
+        """These groups only. Pooled moments can lose only groups that are empty."""
+        roots = self.roots if self.spread is Spread.POOLED else tuple(self.roots[k] for k in groups)
+        kept = self.counts[groups], self.means[groups], self.remainders[groups]
+        return type(self)(self.spread, *kept, roots)
+
+    def anonymous(self) -> Self:
+        """The same moments with triangular roots. Those of few rows are the centred rows."""
+        return replace(self, roots=tuple(map(upper_factor, self.roots)))
+
+    def matches(self, other: "Moments") -> bool:
+        """Whether these could be a second measurement of the same rows."""
+        noise = 1e-12 * column_norms(other.pooled_root)
+        shift = (self.means - other.means + self.remainders - other.remainders) * self.total**0.5
+        return (np.abs(shift) <= noise).all() and all(
+            now.shape == then.shape and (np.abs(now - then) <= noise).all()
+            for now, then in zip(self.roots, other.roots, strict=True)
+        )
+
+
+def merge(parts: Sequence[Moments]) -> Moments:
+    """The moments of all the parts' rows together. The parts share their groups and spread."""
+    spread = parts[0].spread
+    counts = np.array([part.counts for part in parts])
+    means = np.array([part.means for part in parts])
+    anchors = means[counts.argmax(0), np.arange(counts.shape[1])]
+    offsets = (means - anchors) + np.array([part.remainders for part in parts])
+    total = counts.sum(0)
+    offset = np.einsum("sk,skp->kp", counts / np.where(total > 0, total, 1), offsets)
+    between = np.sqrt(counts)[..., None] * (offsets - offset)
+    shared = (counts > 0) & ((counts > 0).sum(0) > 1)
+    if spread is Spread.POOLED:
+        roots = [stack([*(part.roots[0] for part in parts), between[shared]], spread)]
+    else:
+        roots = [
+            stack([*(part.roots[k] for part in parts), between[shared[:, k], k]], spread)
+            for k in range(len(total))
+        ]
+    return Moments.around(spread, total, anchors, offset, roots)
+
+
+def stack(roots: Sequence[Array], spread: Spread = Spread.SEPARATE) -> Array:
+    """One root of the sum of these roots' scatter matrices."""
+    rows = roots[0] if len(roots) == 1 else np.concatenate(roots)
+    if spread is Spread.DIAGONAL:
+        return column_norms(rows)[None]
+    return np.linalg.qr(rows, mode="r") if len(rows) > rows.shape[1] else rows

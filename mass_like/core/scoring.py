@@ -1,0 +1,71 @@
+"""The one scoring path: rows, log densities, posteriors, decisions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .columns import Array, Columns
+from .threads import map_tasks
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A function of a block of rows less ``centre`` (m, p), and of where that block is.
+
+    It gives ``width`` values per row (width, m). In a rule for classifying, the first K are the
+    groups' log densities up to a constant per row, and any others are discriminant scores.
+    """
+
+    centre: Array | None
+    width: int
+    values: Callable[[Array, slice], Array]
+
+
+def apply(rule: Rule, x: Columns, finish: Callable[[Array, slice], None] | None = None) -> Array:
+    """The rule's values for all rows (width, N). ``finish`` edits each block's, while cached."""
+    result = np.empty((rule.width, x.shape[0]))
+
+    def work(rows: slice) -> None:
+        values = rule.values(x.read(rows, rule.centre), rows)
+        if finish:
+            values = np.ascontiguousarray(values)
+            finish(values, rows)
+        result[:, rows] = values
+
+    map_tasks(work, x.blocks(least_rows=min(x.shape[1] // 4, 64) + 1, width=rule.width))
+    return result
+
+
+def classify(rule: Rule, x: Columns, prior: Array, cost: Array | None) -> tuple[Array, Array]:
+    """The chosen groups (N,), and (width, N) posteriors followed by scores. NaN rows get -1."""
+    n_groups = len(prior)
+    codes = np.empty(x.shape[0], np.min_scalar_type(-n_groups - 1))
+
+    def finish(values: Array, rows: slice) -> None:
+        codes[rows] = decide(to_posterior(values[:n_groups], prior), cost)
+
+    return codes, apply(rule, x, finish)
+
+
+def to_posterior(log_densities: Array, prior: Array) -> Array:
+    """Turn log densities (K, m) into posteriors, in place."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log_densities += np.log(prior)[:, None]
+        log_densities -= log_densities.max(0)
+    posterior = np.exp(log_densities, out=log_densities)
+    posterior /= posterior.sum(0)
+    return posterior
+
+
+def decide(posterior: Array, cost: Array | None = None) -> Array:
+    """The group of least expected cost (m,), from posteriors (K, m) and cost[true, predicted].
+
+    A tie goes to the first group, and NaN gives -1.
+    """
+    n_groups = len(posterior)
+    gain = posterior if cost is None else -cost.T @ posterior
+    # argmax is slow across rows: mark the best, and count down so that the first mark wins.
+    countdown = np.arange(n_groups, 0, -1, dtype=np.min_scalar_type(-n_groups - 1))
+    first = ((gain == gain.max(0)) * countdown[:, None]).max(0)
+    return np.where(first > 0, n_groups - first, first - 1)

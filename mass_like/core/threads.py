@@ -1,0 +1,73 @@
+"""Sharing blocks of work between threads, with BLAS held to one thread meanwhile."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_FEWEST_SHARED_TASKS = 4
+
+
+class _BlasThreads:
+    """Lends BLAS's threads to us. The setting is process-wide, so the last user restores it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+
+    @contextmanager
+    def borrow(self) -> Iterator[int]:
+        with self._lock:
+            if not self._users:
+                self._count = min((lib["num_threads"] for lib in _blas().info()), default=1)
+                self._limit = _blas().limit(limits=1)
+            self._users += 1
+        try:
+            yield self._count
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.restore_original_limits()
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+_blas_threads = _BlasThreads()
+
+
+def map_tasks(
+    work: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    collect: Callable[[Iterator[Result]], Any] = list,
+) -> Any:
+    """``collect(map(work, tasks))`` on as many threads as BLAS is allowed.
+
+    Results arrive in order, so sums do not depend on the number of threads. NaN and overflow
+    pass quietly: callers check their results.
+    """
+
+    def quietly(task: Task) -> Result:
+        with np.errstate(all="ignore"):
+            return work(task)
+
+    if len(tasks) < _FEWEST_SHARED_TASKS:
+        return collect(map(quietly, tasks))
+    with _blas_threads.borrow() as count:
+        pool = ThreadPoolExecutor(count)
+        try:
+            return collect(pool.map(quietly, tasks))
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,84 @@
+"""Which rows count, and how often: ``subset`` and ``weights``."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..core.columns import Array
+from ..errors import MassLikeError, suggestion
+from ..formula import select_rows
+
+
+def subset_positions(
+    subset: Any,
+    index: pd.Index | range,
+    table: Any,
+    env: Mapping[str, Any] | None,
+    scope: Mapping[str, Any],
+) -> Array | None:
+    """0-based positions from a mask, positions, a slice or an R expression. None is all rows."""
+    n = len(index)
+    if subset is None:
+        return None
+    if isinstance(subset, slice):
+        return np.arange(n)[subset]
+    if isinstance(subset, str):
+        subset = select_rows(subset, table, env, scope)
+    if isinstance(subset, pd.Index) and not pd.RangeIndex(n).equals(pd.Index(index)):
+        raise MassLikeError(
+            "subset takes positions, and this Index may hold row labels instead. "
+            "For labels, write subset=data.index.isin(labels); for positions, a list."
+        )
+    values = np.asarray(subset)
+    if (
+        values.ndim == 1
+        and values.dtype == object
+        and pd.api.types.infer_dtype(values) == "boolean"
+    ):
+        values = np.where(pd.isna(values), False, values).astype(bool)
+    if values.ndim != 1 or values.dtype.kind not in "biuf":
+        raise MassLikeError(
+            'subset must be a boolean mask, 0-based positions, or an R expression like "x < 5".'
+        )
+    if values.dtype == bool:
+        if len(values) != n:
+            raise MassLikeError(
+                f"subset is a mask of length {len(values)}, but there are {n} rows."
+            )
+        return np.flatnonzero(values)
+    bad = values[~((values >= 0) & (values < n) & (values == np.floor(values)))]
+    if len(bad):
+        raise MassLikeError(
+            f"subset has position {bad[0]}, but positions are whole numbers from 0 to {n - 1}. "
+            "To leave rows out, use a boolean mask."
+        )
+    return values.astype(np.intp)
+
+
+def frequency_weights(weights: Any, n: int, table: Any) -> Array | None:
+    """How many times each row counts (n,), from numbers or the name of a column."""
+    if weights is None:
+        return None
+    if isinstance(weights, str):
+        names = [] if table is None else table.names
+        if weights not in names:
+            raise MassLikeError(
+                f"weights names no column of the data: '{weights}'.{suggestion(weights, names)}"
+            )
+        weights = table.column(weights)
+    try:
+        values = np.array(weights, dtype=float)
+    except (TypeError, ValueError):
+        raise MassLikeError("weights must be numbers, one for each row, with no NA.") from None
+    if values.shape != (n,):
+        raise MassLikeError(f"weights has shape {values.shape}, but there are {n} rows.")
+    bad = np.flatnonzero(~(np.isfinite(values) & (values >= 0)))
+    if len(bad):
+        raise MassLikeError(
+            f"weights must be finite and not negative, but row {bad[0]} has {values[bad[0]]:g}."
+        )
+    if not values.any():
+        raise MassLikeError("all weights are zero, so there are no rows to fit.")
+    return values
