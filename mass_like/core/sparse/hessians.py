@@ -21,7 +21,7 @@ from mass_like.core.sparse import kernels
 Sweeper = Callable[[ndarray, ndarray, float, int], tuple[float, float]]
 
 
-def _inverse(covariance: ndarray) -> ndarray | None:
+def inverse_of(covariance: ndarray) -> ndarray | None:
     """The inverse, or None if the correlations are singular to working precision."""
     scale = np.sqrt(np.diag(covariance))
     if not scale.all():
@@ -60,7 +60,7 @@ class Dense:
         return values.T @ self.block(rows) @ values
 
     def solve(self, c: ndarray) -> ndarray | None:
-        inverse = _inverse(self.matrix)
+        inverse = inverse_of(self.matrix)
         return None if inverse is None else inverse @ c
 
     def sweeper(self, rows: ndarray) -> Sweeper:
@@ -79,15 +79,15 @@ class Factored:
         return np.sqrt(np.einsum("ij,ij->j", self.factor, self.factor) / self.divisor)
 
     def block(self, rows: ndarray) -> ndarray:
-        columns = self.factor.take(rows, axis=1)
+        columns = self.factor[:, rows]
         return columns.T @ columns / self.divisor
 
     def product(self, rows: ndarray, values: ndarray) -> ndarray:
-        return ((self.factor.take(rows, axis=1) @ (values / self.divisor)).T @ self.factor).T
+        return ((self.factor[:, rows] @ (values / self.divisor)).T @ self.factor).T
 
     def form(self, rows: ndarray, values: ndarray) -> ndarray:
         """z' H z (q, q)."""
-        projected = self.factor.take(rows, axis=1) @ values
+        projected = self.factor[:, rows] @ values
         return projected.T @ projected / self.divisor
 
     def solve(self, c: ndarray) -> None:
@@ -122,7 +122,7 @@ class Kronecker:
         return self.pack(_sandwich(self.a, self.b, *self.entries(rows), values[:, 0]))
 
     def solve(self, c: ndarray) -> ndarray | None:
-        a, b = _inverse(self.a), _inverse(self.b)
+        a, b = inverse_of(self.a), inverse_of(self.b)
         return None if a is None or b is None else self.pack(a @ c.reshape(a.shape) @ b)
 
     def sweeper(self, rows: ndarray) -> Sweeper:
@@ -168,7 +168,7 @@ class Symmetric:
 
     def solve(self, c: ndarray) -> ndarray | None:
         """Only for c = pack(a - b), the one target that this map is used with."""
-        a, b = _inverse(self.a), _inverse(self.b)
+        a, b = inverse_of(self.a), inverse_of(self.b)
         if a is None or b is None:
             return None
         return self.pack((b - a) * (2 - np.eye(len(a))))

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
+from mass_like.core.rules import half_distances
 from mass_like.core.sparse.hessians import Dense, Factored
 from mass_like.core.sparse.lasso import Lasso
 from mass_like.core.sparse.path import Solution, follow, series, solve
-from mass_like.core.sparse.sample import Sample, Training
+from mass_like.core.sparse.task import Centred, Task
 
 
 @dataclass(frozen=True)
@@ -21,21 +22,21 @@ class Directions:
     whitening: ndarray  # likewise (s, rank)
 
 
-def fit_directions(sample: Sample, penalty: float) -> Directions:
+def fit_directions(sample: Centred, penalty: float) -> Directions:
     """Minimize tr(Theta' S Theta) / 2 - tr(Delta' Theta) + penalty * sum |Theta_j|."""
     hessian = _covariance(sample)
     solution = solve(Lasso(hessian, sample.differences), penalty, "penalty")
     return _directions(sample, hessian, solution)
 
 
-def _covariance(sample: Sample) -> Dense | Factored:
+def _covariance(sample: Centred) -> Dense | Factored:
     """The pooled covariance, as a matrix only where that is smaller than the rows."""
     residuals, (n, p) = sample.residuals, sample.residuals.shape
     degrees = n - len(sample.counts)
     return Dense(residuals.T @ residuals / degrees) if p < n else Factored(residuals, degrees)
 
 
-def _directions(sample: Sample, hessian: Dense | Factored, solution: Solution) -> Directions:
+def _directions(sample: Centred, hessian: Dense | Factored, solution: Solution) -> Directions:
     theta = solution.values / sample.scale[solution.rows, None]
     within = hessian.form(solution.rows, solution.values)
     # Directions in which the projections do not vary are dropped, as by a pseudo-inverse.
@@ -51,25 +52,25 @@ def _directions(sample: Sample, hessian: Dense | Factored, solution: Solution) -
 class LinearSearch:
     """Up to 100 penalties in a geometric series, while at most n variables are selected."""
 
-    training: Training
+    task: Task
     penalties: ndarray
     selected: ndarray
 
     @classmethod
-    def of(cls, training: Training, sample: Sample) -> "LinearSearch":
+    def of(cls, task: Task, sample: Centred) -> "LinearSearch":
         problem, (n, p) = Lasso(_covariance(sample), sample.differences), sample.residuals.shape
         grid = series(problem.start().penalty, 0.001 if n - len(sample.counts) > p else 0.02, 100)
         selected = [len(solution.rows) for solution in follow(problem, grid, n)]
-        return cls(training, grid[: len(selected), None], np.array(selected))
+        return cls(task, grid[: len(selected), None], np.array(selected))
 
     def log_densities(self, train: ndarray, test: ndarray) -> Iterator[tuple[int, ndarray]]:
-        sample = self.training.sample(train)
-        hessian, x = _covariance(sample), self.training.x[test] - sample.means[0]
+        sample = self.task.sample(train)
+        hessian, x = _covariance(sample), self.task.x.read(test, sample.means[0])
         means = sample.means - sample.means[0]
-        grid, most = [np.inf, *self.penalties[1:, 0]], len(self.training.x)
+        grid, most = [np.inf, *self.penalties[1:, 0]], len(self.task.codes)
         path = follow(Lasso(hessian, sample.differences), grid, most)
         for candidate, solution in enumerate(path):
             found = _directions(sample, hessian, solution)
             centres = means[:, found.columns] @ found.whitening
             scores = x[:, found.columns] @ found.whitening
-            yield candidate, scores @ centres.T - (centres**2).sum(axis=1) / 2
+            yield candidate, -half_distances(scores, centres)

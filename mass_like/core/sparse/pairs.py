@@ -8,14 +8,14 @@ from numpy import ndarray
 
 from mass_like.core.sparse.path import follow, series
 from mass_like.core.sparse.quadratic import Daqda, Form, Rules, Sdar
-from mass_like.core.sparse.sample import Training
+from mass_like.core.sparse.task import Task
 
 
 @dataclass(frozen=True)
 class PairSearch:
     """Up to 25 quadratic penalties by 14 linear ones, less the pairs that have no solution."""
 
-    training: Training
+    task: Task
     method: type[Daqda | Sdar]
     ridge: float
     most: int  # the quadratic path ends once it has more nonzero unknowns
@@ -24,7 +24,7 @@ class PairSearch:
     selected: ndarray
 
     @classmethod
-    def of(cls, training: Training, method: Daqda | Sdar) -> "PairSearch":
+    def of(cls, task: Task, method: Daqda | Sdar) -> "PairSearch":
         n, p = method.sample.residuals.shape
         terms = min(max(2 * p, n, 50), p + 400, 900)
         problem, most = method.quadratic_problem(), method.ENTRIES * terms
@@ -38,16 +38,16 @@ class PairSearch:
             selected |= {(i, j): count for j, count in enumerate(used.sum(axis=0))}
         numbers = {place: number for number, place in enumerate(selected)}
         grids, counts = (quadratic[: len(forms)], linear), np.array([*selected.values()])
-        return cls(training, type(method), method.ridge, most, grids, numbers, counts)
+        return cls(task, type(method), method.ridge, most, grids, numbers, counts)
 
     @property
     def penalties(self) -> ndarray:
         return np.array([(self.grids[0][i], self.grids[1][j]) for i, j in self.numbers])
 
     def log_densities(self, train: ndarray, test: ndarray) -> Iterator[tuple[int, ndarray]]:
-        sample = self.training.sample(train)
-        method = self.method(sample, self.training.prior, self.ridge)
-        u = (self.training.x[test] - sample.means.mean(axis=0)) / sample.scale
+        sample = self.task.sample(train)
+        method = self.method(sample, self.task.prior, self.ridge)
+        u = self.task.x.read(test, sample.means.mean(axis=0)) / sample.scale
         quadratic, linear = (np.append(np.inf, grid[1:]) for grid in self.grids)
         problem = method.quadratic_problem()
         forms = (
@@ -57,7 +57,7 @@ class PairSearch:
             ratios = np.outer(rules.form.at(u), rules.slope) + u @ rules.tilt + rules.constant
             for j, ratio in enumerate(ratios.T):
                 if (i, j) in self.numbers:
-                    yield self.numbers[i, j], np.outer(ratio, [1, 0])
+                    yield self.numbers[i, j], np.outer([1, 0], ratio)
 
 
 def _rules(

@@ -11,11 +11,11 @@ import numpy as np
 from numpy import ndarray
 
 from mass_like.core.sparse.dantzig import Dantzig
-from mass_like.core.sparse.hessians import Dense, Kronecker, Symmetric
+from mass_like.core.sparse.hessians import Dense, Kronecker, Symmetric, inverse_of
 from mass_like.core.sparse.intercept import best_threshold, logistic_slope
 from mass_like.core.sparse.lasso import Lasso
 from mass_like.core.sparse.path import Problem, Solution, solve
-from mass_like.core.sparse.sample import Sample
+from mass_like.core.sparse.task import Centred
 from mass_like.errors import MassLikeError
 
 
@@ -62,7 +62,7 @@ class Rules:
 class TwoGroups:
     """What the methods share. The covariances divide by n_k, and have `ridge` added."""
 
-    sample: Sample
+    sample: Centred
     prior: ndarray
     ridge: float
 
@@ -78,6 +78,11 @@ class TwoGroups:
     @cached_property
     def d(self) -> ndarray:
         return -self.sample.differences[:, 0]
+
+    @property
+    def is_singular(self) -> bool:
+        few_rows = self.sample.counts.min() <= len(self.d)
+        return few_rows or any(inverse_of(covariance) is None for covariance in self.covariances)
 
     def columns(self, solutions: list[Solution]) -> ndarray:
         """L solutions to a linear problem, side by side (p, L)."""

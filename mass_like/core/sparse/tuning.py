@@ -7,14 +7,15 @@ from typing import Protocol
 import numpy as np
 from numpy import ndarray
 
-from mass_like.core.sparse.sample import Training
+from mass_like.core.scoring import decide, to_posterior
+from mass_like.core.sparse.task import Task
 
 
 class Search(Protocol):
     """M candidate penalties, or pairs of them, from the largest down."""
 
     @property
-    def training(self) -> Training: ...
+    def task(self) -> Task: ...
 
     @property
     def penalties(self) -> ndarray:
@@ -26,7 +27,7 @@ class Search(Protocol):
 
     def log_densities(self, train: ndarray, test: ndarray) -> Iterable[tuple[int, ndarray]]:
         """For each candidate that can be fitted to the rows `train`: its number, and the groups'
-        log densities (len(test), K) at the rows `test`, up to a constant per row."""
+        log densities (K, len(test)) at the rows `test`, up to a constant per row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,22 +50,18 @@ def cross_validate(
     better Brier score; without `cost`, it is that score. With `one_se`, the choice is the largest
     penalty within a standard error of the least loss.
     """
-    codes, prior = search.training.codes, search.training.prior
+    codes, prior = search.task.codes, search.task.prior
     weights = (prior * len(codes) / np.bincount(codes))[codes]
-    with np.errstate(divide="ignore"):
-        log_prior = np.log(prior)
     folds, sizes = [], []
     for test in held_out:
         truth, weight = codes[test], weights[test] / len(test)
-        certain = np.eye(len(prior))[truth]
+        certain = np.eye(len(prior))[:, truth]
         fold = np.full((len(search.penalties), 2), np.nan)
         for candidate, scores in search.log_densities(np.delete(np.arange(len(codes)), test), test):
-            scores = scores + log_prior
-            posterior = np.exp(scores - scores.max(axis=1, keepdims=True))
-            posterior /= posterior.sum(axis=1, keepdims=True)
-            fold[candidate] = (weight @ (posterior - certain) ** 2).sum()
+            posterior = to_posterior(scores, prior)
+            fold[candidate] = ((posterior - certain) ** 2 @ weight).sum()
             if cost is not None:
-                fold[candidate, 0] = weight @ cost[truth, (posterior @ cost).argmin(axis=1)]
+                fold[candidate, 0] = weight @ cost[truth, decide(posterior, cost)]
         folds.append(fold)
         sizes.append(len(test))
     solved = ~np.isnan(folds).any(axis=(0, 2))

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
+from mass_like.core.columns import Columns
+
 
 @dataclass(frozen=True)
-class Sample:
+class Centred:
     """Working units are the original ones divided by `scale`.
 
     A column that is constant within every group has an infinite scale, so it is never selected.
@@ -25,22 +27,22 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Training:
+class Task:
     """Rows x (n, p), their group codes (n,), and the prior (K,).
 
     To standardize is to divide each column by its pooled within-group standard deviation.
     """
 
-    x: ndarray
+    x: Columns
     codes: ndarray
     prior: ndarray
     standardize: bool
 
-    def sample(self, rows: ndarray | None = None) -> Sample:
+    def sample(self, rows: ndarray | None = None) -> Centred:
         """The sample of these rows, or of all. It takes one copy of them."""
-        rows = np.arange(len(self.x)) if rows is None else rows
+        rows = np.arange(len(self.codes)) if rows is None else rows
         counts = np.bincount(self.codes[rows], minlength=len(self.prior))
-        residuals = self.x[rows[np.argsort(self.codes[rows], kind="stable")]]
+        residuals = self.x.read(rows[np.argsort(self.codes[rows], kind="stable")])
         means = np.empty((len(counts), self.x.shape[1]))
         for mean, group in zip(means, np.split(residuals, counts.cumsum()[:-1]), strict=True):
             mean[:] = group[0]  # A constant column then gives exact zeros.
@@ -51,4 +53,4 @@ class Training:
         varies = spread > 1e-15 * abs(means).max(axis=0)
         scale = np.where(varies, spread if self.standardize else 1.0, np.inf)
         residuals /= scale
-        return Sample(residuals, counts, means, scale)
+        return Centred(residuals, counts, means, scale)

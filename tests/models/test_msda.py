@@ -1,0 +1,144 @@
+import json
+import pickle
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mass_like as ml
+from mass_like.core.folds import stratified_folds
+
+REFERENCE = Path(__file__).parents[1] / "core/sparse/reference"
+IRIS = ml.datasets.iris()
+
+
+def wide(seed=0, n=45, p=120):
+    rng = np.random.default_rng(seed)
+    y = np.arange(n) % 3
+    x = rng.normal(size=(n, p))
+    x[:, :3] += 2.5 * np.eye(3)[y]
+    return x, y
+
+
+@pytest.mark.parametrize("name", ["msda_k2", "msda_k3", "msda_k4_wide"])
+def test_it_gives_the_r_packages_answers(name):
+    case = json.loads((REFERENCE / f"{name}.json").read_text())
+    x, x_test = np.array(case["x"]), np.array(case["x_test"])
+    for penalty, theta, classes in zip(case["lambda"], case["theta"], case["pred"], strict=True):
+        fit = ml.msda(x, case["y"], penalty=penalty, standardize=False)
+        expected = np.zeros(fit.theta.shape)
+        expected[theta["rows"]] = np.reshape(theta["values"], (-1, expected.shape[1]))
+        np.testing.assert_allclose(fit.theta, expected, atol=1e-8, rtol=0)
+        assert fit.selected == theta["rows"]
+        assert fit.predict(x_test).class_.tolist() == classes
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+def test_zero_penalty_is_lda(standardize):
+    options = {"prior": [0.2, 0.5, 0.3], "cost": {("virginica", "versicolor"): 9}}
+    sparse = ml.msda("Species ~ .", IRIS, penalty=0, standardize=standardize, **options)
+    plain = ml.lda("Species ~ .", IRIS, **options)
+    for dimen in (None, 1):
+        found, expected = sparse.predict(dimen=dimen), plain.predict(dimen=dimen)
+        np.testing.assert_allclose(found.posterior, expected.posterior, atol=1e-11)
+        np.testing.assert_allclose(abs(found.x), abs(expected.x), atol=1e-11)
+        assert found.class_.equals(expected.class_)
+    np.testing.assert_allclose(abs(sparse.scaling), abs(plain.scaling))
+    np.testing.assert_allclose(sparse.transform(IRIS), sparse.predict().x)
+
+
+def test_the_rule_is_lda_on_the_projections():
+    x, y = wide()
+    fit = ml.msda(x, y, penalty=1.2)
+    expected = ml.lda(x @ fit.theta.to_numpy(), y).predict().posterior
+    np.testing.assert_allclose(fit.predict().posterior, expected, atol=1e-10)
+
+
+def test_units_and_constant_columns_do_not_matter():
+    x, y = wide()
+    units = 10.0 ** np.random.default_rng(1).integers(-9, 9, x.shape[1])
+    fit, other = ml.msda(x, y), ml.msda(np.c_[np.full(len(x), 0.1), (x + 50) * units], y)
+    assert {0, 1, 2} <= set(fit.selected)
+    np.testing.assert_allclose(other.theta[1:] * units[:, None], fit.theta, atol=1e-8)
+    assert "(1 constant, and left out)" in repr(other)
+
+
+def test_a_large_penalty_gives_the_prior():
+    fit = ml.msda("Species ~ .", IRIS, penalty=99, prior=[0.2, 0.5, 0.3])
+    assert fit.selected == [] and fit.predict().x is None
+    np.testing.assert_allclose(fit.predict().posterior, [[0.2, 0.5, 0.3]] * 150)
+    assert repr(fit).endswith("Selected variables: 0 of 4")
+
+
+def test_a_penalty_with_no_solution_is_refused_with_one_that_works():
+    x, y = wide()
+    for penalty in (0, 1e-3):
+        with pytest.raises(ml.MassLikeError, match="too small") as refusal:
+            ml.msda(x, y, penalty=penalty)
+    smallest = float(re.search(r"works is (\S+)\. ", str(refusal.value))[1])
+    assert len(ml.msda(x, y, penalty=smallest).selected) > 40
+
+
+@pytest.mark.parametrize("loss", ["brier", "error"])
+def test_the_tuning_table_is_that_of_real_refits(loss):
+    x, y = wide()
+    cost = np.array([[0, 1, 4], [2, 0, 1], [1, 1, 0]])
+    fit = ml.msda(x, y, loss=loss, cost=cost, seed=3)
+    row, fold, losses = fit.tuning.iloc[12], stratified_folds(y, 5, 3), []
+    for k in range(5):
+        test = fold == k
+        found = ml.msda(x[~test], y[~test], penalty=row.penalty, cost=cost).predict(x[test])
+        brier = ((found.posterior - np.eye(3)[y[test]]) ** 2).sum(axis=1)
+        losses.append(np.mean(brier if loss == "brier" else cost[y[test], found.class_]))
+    assert row.loss == pytest.approx(np.mean(losses), rel=1e-4)
+    assert row.se == pytest.approx(np.std(losses, ddof=1) / 5**0.5, rel=1e-3)
+    chosen = fit.tuning[fit.tuning.chosen].squeeze()
+    assert chosen.loss == fit.tuning.loss.min()
+    assert (chosen.penalty, chosen.selected) == (fit.penalty, len(fit.selected))
+    assert fit.update(penalty=fit.penalty).theta.equals(fit.theta)
+
+
+def test_one_se_takes_the_largest_penalty_near_the_best():
+    table = ml.msda("Species ~ .", IRIS).tuning
+    best = table[table.chosen].squeeze()
+    expected = table.penalty[table.loss <= best.loss + best.se].max()
+    assert ml.msda("Species ~ .", IRIS, one_se=True).penalty == expected > best.penalty
+
+
+def test_a_row_with_na_has_no_prediction_and_a_pickled_fit_predicts():
+    x, y = wide()
+    fit = pickle.loads(pickle.dumps(ml.msda(x, y, penalty=1.5)))
+    x[0, -1] = np.nan
+    assert fit.predict(x[:2]).class_.isna().tolist() == [True, False]
+
+
+def test_printing_stays_short():
+    text = repr(ml.msda(*wide(p=3000), penalty=1.15))
+    assert "smaller ones are in fit.theta" in text and len(text.splitlines()) < 40
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"penalty": -1}, "0 or more"),
+        ({"penalty": np.nan}, "0 or more"),
+        ({"penalty": [1, 2]}, "0 or more"),
+        ({"folds": 1}, "folds must be"),
+        ({"folds": 151}, "folds=150"),
+        ({"loss": "auc"}, "loss must be"),
+        ({"weights": np.arange(150)}, "no weights"),
+        ({"subset": range(101)}, "'virginica' has one"),
+        ({"subset": [0, 50, 100], "penalty": 1}, "more rows than groups"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(ml.MassLikeError, match=message):
+        ml.msda("Species ~ .", IRIS, **options)
+
+
+def test_variables_with_no_spread_within_groups_are_named():
+    with pytest.raises(ml.MassLikeError, match="'code' is constant within groups"):
+        ml.msda("Species ~ .", IRIS.assign(code=np.arange(150) // 50))
+    with pytest.raises(ml.MassLikeError, match="every variable is constant"):
+        ml.msda(np.ones((150, 2)), IRIS.Species)

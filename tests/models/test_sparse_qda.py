@@ -1,0 +1,132 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mass_like as ml
+from mass_like.core.folds import stratified_folds
+
+CASE = json.loads((Path(__file__).parents[1] / "core/sparse/reference/sparse_qda.json").read_text())
+X, Y, X_TEST = (np.array(CASE[name]) for name in ("x", "y", "x_test"))
+EXACT = {"standardize": False, "ridge": 0}
+
+both = pytest.mark.parametrize("model", [ml.daqda, ml.sdar], ids=["daqda", "sdar"])
+
+
+def log_odds(fit, x):
+    return (fit.log_densities(x) + np.log(fit.prior)).to_numpy() @ [1, -1]
+
+
+def spread_apart(seed, n, p):
+    """Groups that differ only in the spread of their first three variables."""
+    y = np.arange(n) % 2
+    x = np.random.default_rng(seed).normal(size=(n, p))
+    x[y == 1, :3] *= 4
+    return x, y
+
+
+@pytest.mark.parametrize("case", CASE["daqda"])
+def test_daqda_gives_the_reference(case):
+    fit = ml.daqda(X, Y, penalty=(case["lambda_omega"], case["lambda_delta"]), **EXACT)
+    raw = np.array(case["omega_raw"])
+    np.testing.assert_allclose(fit.quadratic, (raw + raw.T) / 2, atol=1e-8)
+    np.testing.assert_allclose(fit.linear, case["delta"], atol=1e-8)
+    intercepts = log_odds(fit, X_TEST) / fit.slope - case["score_without_eta"]
+    assert fit.slope > 0 and np.ptp(intercepts) < 1e-7
+    odds = log_odds(fit, X)
+    fewest = min(np.sum((odds > cut) != (Y == 1)) for cut in odds)
+    assert np.sum(fit.predict().class_ != Y) == fewest
+
+
+@pytest.mark.parametrize("case", CASE["sdar"])
+def test_sdar_gives_the_reference(case):
+    fit = ml.sdar(X, Y, penalty=(case["lambda_d"], case["lambda_beta"]), **EXACT)
+    np.testing.assert_allclose(fit.quadratic, case["d"], atol=1e-8)
+    np.testing.assert_allclose(fit.linear, case["beta"], atol=1e-8)
+    np.testing.assert_allclose(2 * log_odds(fit, X_TEST), case["score"], atol=1e-7)
+
+
+@both
+@pytest.mark.parametrize("options", [{}, EXACT])
+def test_zero_penalty_is_qda(model, options):
+    found = model(np.c_[X, 0 * Y], Y, penalty=(0, 0), prior=[0.3, 0.7], **options).predict()
+    expected = ml.qda(X, Y, method="mle", prior=[0.3, 0.7]).predict()
+    np.testing.assert_allclose(found.posterior, expected.posterior, atol=1e-11)
+
+
+@both
+def test_units_do_not_matter(model):
+    units = 10.0 ** np.array([-8, -3, 0, 1, 5, 9])
+    fit, other = (model(x, Y, penalty=(0.2, 0.3)) for x in (X, (X + 9) * units))
+    np.testing.assert_allclose(other.quadratic * np.outer(units, units), fit.quadratic, atol=1e-9)
+    np.testing.assert_allclose(other.linear * units, fit.linear, atol=1e-9)
+    np.testing.assert_allclose(other.predict().posterior, fit.predict().posterior, atol=1e-9)
+
+
+@both
+def test_classes_follow_the_posterior_and_the_costs(model):
+    fit = model(X, Y, penalty=(0.2, 0.3))
+    second = fit.predict().posterior[2]
+    assert ((fit.predict().class_ == 2) == (second > 0.5)).all()
+    assert ((fit.predict(cost={(2, 1): 4}).class_ == 2) == (second > 0.2)).all()
+
+
+@both
+def test_large_penalties_give_the_prior(model):
+    fit = model(X, Y, penalty=(99, 99))
+    np.testing.assert_allclose(fit.predict(X_TEST[:1]).posterior, [fit.prior])
+    assert fit.interactions.empty and repr(fit).endswith("Selected variables: 0 of 6")
+
+
+@both
+def test_the_tuning_table_is_that_of_real_refits(model):
+    fit, fold = model(X, Y, seed=2), stratified_folds((Y == 2).astype(int), 5, 2)
+    chosen = fit.tuning[fit.tuning.chosen].squeeze()
+    assert fit.penalty == (chosen.quadratic, chosen.linear)
+    assert (chosen.loss, chosen.selected) == (fit.tuning.loss.min(), len(fit.selected))
+    row, wrong = fit.tuning.iloc[80], 0
+    for test in (fold == k for k in range(5)):
+        refit = model(X[~test], Y[~test], penalty=(row.quadratic, row.linear), prior=fit.prior)
+        wrong += np.sum(refit.predict(X[test]).class_ != Y[test])
+    assert row.loss == pytest.approx(wrong / len(Y))
+    assert np.all(np.array(model(X, Y, seed=2, one_se=True).penalty) >= fit.penalty)
+
+
+@both
+def test_it_finds_sparse_differences_with_more_variables_than_rows(model):
+    fit, (x, y) = model(*spread_apart(0, 80, 50)), spread_apart(1, 1000, 50)
+    assert fit.ridge == pytest.approx(np.sqrt(np.log(50) / 80))
+    assert {(0, 0), (1, 1), (2, 2)} <= set(fit.interactions.index)
+    assert np.mean(fit.predict(x).class_ != y) < 0.2
+    assert re.search(r"^1:1 ", repr(fit), re.MULTILINE)
+
+
+@both
+def test_a_penalty_with_no_solution_is_refused_with_one_that_works(model):
+    x, y = spread_apart(0, 20, 14)
+    with pytest.raises(ml.MassLikeError, match="quadratic penalty 0 is too small"):
+        model(x, y, penalty=(0, 0))
+    with pytest.raises(ml.MassLikeError, match="too small.*ridge") as refusal:
+        model(x, y, penalty=(0.01, 99), ridge=0)
+    smallest = float(re.search(r"works is (\S+)\. ", str(refusal.value))[1])
+    assert model(x, y, penalty=(smallest, 99), ridge=0).selected
+
+
+@both
+@pytest.mark.parametrize(
+    ("x", "y", "options", "message"),
+    [
+        (X, np.arange(105) % 3, {}, "two groups.*msda.*rda"),
+        (np.zeros((4, 2001)), [0, 0, 1, 1], {}, "at most 2,000"),
+        (X, np.arange(105) > 0, {}, "'FALSE' has one row"),
+        (X, Y, {"penalty": 0.5}, "must be a pair"),
+        (X, Y, {"penalty": (0.5, None)}, "linear penalty must be"),
+        (X, Y, {"ridge": -1}, "ridge must be"),
+        (X, Y, {"prior": [0, 1]}, "prior above 0"),
+    ],
+)
+def test_refusals(model, x, y, options, message):
+    with pytest.raises(ml.MassLikeError, match=message):
+        model(x, y, **options)
