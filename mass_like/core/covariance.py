@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from .columns import Array
-from .linalg import invert_upper, principal_axes, upper_factor
+from .linalg import householder_signs, invert_upper, principal_axes, upper_factor
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,18 @@ class Full:
         """From any root of full rank."""
         root = upper_factor(root)
         return cls(root, invert_upper(root), 2 * float(np.log(root.diagonal()).sum()))
+
+    def with_householder_signs(self, head: Array) -> Self:
+        """As QR would factor it, from rows X with X'X = S whose first p are ``head``."""
+        signs = householder_signs(self.whiten(head))
+        return type(self)(self.root * signs[:, None], self.whitener * signs, self.log_det)
+
+    def on_principal_axes(self) -> Self:
+        """The same covariance, whitened along its eigenvectors. The root is then not triangular."""
+        axes = np.linalg.svd(as_matrix(self))[2]
+        turn, sizes = np.linalg.qr(self.root @ axes.T)  # exactly orthogonal, whatever the units
+        turn *= np.sign(sizes.diagonal())
+        return type(self)(turn.T @ self.root, self.whitener @ turn, self.log_det)
 
     @property
     def rank(self) -> int:

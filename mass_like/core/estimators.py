@@ -54,8 +54,8 @@ class Estimator:
         if self.blend == "counts":
             size = (1 - self.alpha) * counts + self.alpha * total
             return (1 - self.alpha) / size, self.alpha / size
-        own = counts if self.mle else np.where(counts > 1, counts - 1, np.inf)
-        pooled = self.alpha / self.pooled_divisor(total, len(counts))
+        own = np.where(counts > 1, counts - (not self.mle), np.inf)
+        pooled = self.alpha / np.float64(self.pooled_divisor(total, len(counts)))
         return (1 - self.alpha) / own, np.full(len(counts), pooled)
 
 

@@ -11,8 +11,9 @@ from . import options
 from .diagnosis import explained, warn_if_collinear
 from .fitter import fitter
 from .linear import LinearFit
-from .regularization import ESTIMATES, moments_by
+from .regularization import ESTIMATES, check_robust, moments_by
 from .training import Source
+from .tuning import Grid, Search
 
 
 @fitter
@@ -25,7 +26,8 @@ def lda(
     tol: float = 1e-4,
     nu: float | None = None,
     seed: int = 0,
-    gamma: float | str = 0.0,
+    gamma: Grid | str = 0.0,
+    loss: str | None = None,
     diagonal: bool = False,
 ) -> LinearFit:
     """Linear discriminant analysis, as ``MASS::lda``: ``lda(formula, data)`` or ``lda(x, y)``.
@@ -34,7 +36,8 @@ def lda(
     cost: a matrix [true, predicted], or ``{(true, predicted): cost}``.
     method: "moment", "mle", or the robust "t" (with ``nu``, default 5) or "mve" (with ``seed``).
     tol: directions with less within-group spread than this, relatively, count as collinear.
-    gamma: shrink the covariance this far toward a multiple of I; "auto" is Ledoit and Wolf's.
+    gamma: shrink the covariance this far toward a multiple of I; "auto" is Ledoit and Wolf's,
+        and a list is searched for the least ``loss``, as in ``rda``.
     diagonal: ignore correlations.
     CV: return leave-one-out predictions instead of the fit.
     subset: a mask, 0-based positions, or an R expression such as ``"Year < 2005"``.
@@ -58,15 +61,17 @@ def lda(
     how = Estimator(
         mle=method == "mle",
         tol=options.number("tol", tol, above=0, below=1),
-        gamma=0.0 if automatic else options.fraction("gamma", gamma),
         standardized=automatic,
         diagonal=options.flag("diagonal", diagonal),
     )
     if automatic and how.diagonal:
         raise MassLikeError('gamma="auto" shrinks correlations, and diagonal=True has none.')
+    search = Search.of(how, loss, cost, gamma=1.0 if automatic else gamma)
+    check_robust(method, search)
     training = source(spread_for(how, shared=True))
     groups, plain = training.groups, training.moments
     priors, costs = groups.prior(prior, plain.counts / plain.total), groups.cost(cost)
+    how, tuning = search.run(training, priors, costs, shared=True)
     if automatic:
         how = replace(how, gamma=ledoit_wolf(training.fresh_rows('gamma="auto"').sample, plain))
     with explained(training):
@@ -74,4 +79,6 @@ def lda(
         covariance = pooled(moments, how, None if moments is plain else within_scale(plain))
         projection = project(moments, covariance, priors, how.mle, how.tol)
     warn_if_collinear(training, moments, covariance)
-    return LinearFit(training, priors, costs, moments.means, method, how, covariance, projection)
+    return LinearFit(
+        training, priors, costs, moments.means, method, how, covariance, projection, tuning
+    )

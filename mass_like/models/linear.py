@@ -13,6 +13,7 @@ from ..core.downdates import linear_downdate
 from ..core.estimators import Estimator, pooled
 from ..core.moments import Moments
 from ..core.projection import Projection, centre_of, project
+from ..core.regularized_downdates import RegularizedDowndates
 from ..core.scoring import Rule
 from ..display.rprint import matrix_text, vector_text
 from ..errors import MassLikeError, listing
@@ -32,6 +33,7 @@ class LinearFit(Fit):
     estimator: Estimator
     covariance: Covariance | None  # None if the fit came from R, which does not keep it
     projection: Projection
+    tuning: pd.DataFrame | None = None  # the loss at each point tried, if there was a search
 
     @property
     def scaling(self) -> pd.DataFrame:
@@ -124,7 +126,9 @@ class LinearFit(Fit):
         how, covariance = self.estimator, self.covariances("leave-one-out CV")[0]
 
         def downdate(codes: Array) -> Rule:
-            return linear_downdate(self.training.moments, covariance, how, codes)
+            if how.is_plain:
+                return linear_downdate(self.training.moments, covariance, how, codes)
+            return RegularizedDowndates(self.training.moments, codes).rule([replace(how, alpha=1)])
 
         def rule_of(moments: Moments) -> Rule:
             shares = moments.counts / moments.total
@@ -141,7 +145,7 @@ class LinearFit(Fit):
         if len(names) > 1:
             shares = [round(float(share), 4) for share in svd**2 / (svd**2).sum()]
             parts.append(f"Proportion of trace:\n{vector_text(shares, names)}")
-        return parts + parameter_parts(self.estimator, self.training.call)
+        return parts + parameter_parts(self.estimator, self.training.call, self.tuning)
 
 
 def coef(fit: Fit) -> pd.DataFrame:

@@ -1,18 +1,22 @@
 """Quadratic discriminant analysis, plain or regularized."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..core.columns import Array
+from ..core.covariance import Covariance, Full
 from ..core.estimators import VARIANCE_FLOOR, Estimator, constant_columns, separate, spread_for
+from ..core.rules import squared_lengths
 from ..errors import listing, warn
 from . import options
 from .diagnosis import explained
 from .fitter import fitter
 from .quadratic import QuadraticFit
-from .regularization import ESTIMATES, moments_by
+from .regularization import DEFAULT_NU, ESTIMATES, check_robust, moments_by
 from .training import Source, Training
+from .tuning import Grid, Search
 
 
 @fitter
@@ -24,9 +28,10 @@ def qda(
     method: str = "moment",
     nu: float | None = None,
     seed: int = 0,
-    alpha: float = 0.0,
-    gamma: float = 0.0,
-    reg_param: float = 0.0,
+    alpha: Grid = 0.0,
+    gamma: Grid = 0.0,
+    reg_param: Grid = 0.0,
+    loss: str | None = None,
     blend: str = "covariances",
     diagonal: bool = False,
 ) -> QuadraticFit:
@@ -37,6 +42,7 @@ def qda(
     gamma: then shrink this far toward a multiple of the identity.
     reg_param: then shrink this far toward the identity itself, as scikit-learn does.
     diagonal: ignore correlations, which is Gaussian naive Bayes.
+    loss: what to minimize when ``alpha``, ``gamma`` or ``reg_param`` is a list, as in ``rda``.
 
     >>> import mass_like as ml
     >>> iris = ml.datasets.iris()
@@ -46,35 +52,46 @@ def qda(
     method = options.choice("method", method, ESTIMATES)
     how = Estimator(
         mle=method == "mle",
-        alpha=options.fraction("alpha", alpha),
         blend=options.choice("blend", blend, ["covariances", "counts"]),
-        gamma=options.fraction("gamma", gamma),
-        reg_param=options.fraction("reg_param", reg_param),
         diagonal=options.flag("diagonal", diagonal),
     )
+    search = Search.of(how, loss, cost, alpha=alpha, gamma=gamma, reg_param=reg_param)
+    check_robust(method, search)
     training = source(spread_for(how, shared=False))
     groups, plain = training.groups, training.moments
     priors, costs = groups.prior(prior, plain.counts / plain.total), groups.cost(cost)
+    how, tuning = search.run(training, priors, costs)
     with explained(training):
         moments = moments_by(method, training, how, nu, seed)
         fitted = separate(moments, how)
     if how.diagonal and not (how.alpha or how.has_ridge):
         _warn_of_floors(training)
-    heads = _heads(training) if how.is_plain and moments is plain else None
-    return QuadraticFit(training, priors, costs, moments.means, method, how, fitted, heads)
+    heads = None
+    if method == "mve":
+        fitted = tuple(c.on_principal_axes() for c in fitted if isinstance(c, Full))
+    elif how.is_plain:
+        heads = _heads(training, moments.means, fitted, method, nu or DEFAULT_NU)
+    return QuadraticFit(training, priors, costs, moments.means, method, how, fitted, heads, tuning)
 
 
-def _heads(training: Training) -> Array | None:
-    """Each group's first p rows (K, p, p)."""
+def _heads(
+    training: Training, means: Array, fitted: Sequence[Covariance], method: str, nu: float
+) -> Array | None:
+    """The first p (K, p, p) of the scaled, centred rows that MASS factors for each group."""
     if training.rows is None:
         return None
-    sample, p = training.rows.sample, len(training.design.columns)
-    firsts = sample.first_rows(p, training.moments.counts)
+    sample, counts, p = training.rows.sample, training.moments.counts, means.shape[1]
+    firsts = sample.first_rows(p, counts)
     if sample.weights is not None:
         if (sample.weights % 1).any():
             return None
         firsts = [rows.repeat(np.minimum(sample.weights[rows], p).astype(int)) for rows in firsts]
-    return sample.x.read(np.concatenate([rows[:p] for rows in firsts])).reshape(-1, p, p)
+    heads = sample.x.read(np.concatenate([rows[:p] for rows in firsts])).reshape(-1, p, p)
+    heads -= means[:, None]
+    if method == "t":
+        for head, covariance in zip(heads, fitted, strict=True):
+            head *= np.sqrt((nu + p) / (nu + squared_lengths(covariance.whiten(head))))[:, None]
+    return heads / np.sqrt(counts - (method == "moment"))[:, None, None]
 
 
 def _warn_of_floors(training: Training) -> None:

@@ -11,8 +11,8 @@ from ..core.columns import Array
 from ..core.covariance import Covariance, Full
 from ..core.downdates import quadratic_downdate
 from ..core.estimators import Estimator, separate
-from ..core.linalg import householder_signs
 from ..core.moments import Moments
+from ..core.regularized_downdates import RegularizedDowndates
 from ..core.scoring import Rule
 from ..errors import MassLikeError, warn
 from . import options
@@ -31,11 +31,12 @@ class QuadraticFit(Fit):
     method: str
     estimator: Estimator
     fitted: tuple[Covariance, ...]
-    heads: Array | None = None  # each group's first p rows (K, p, p): they set R's signs
+    heads: Array | None = None  # (K, p, p) the top of each group's scaled rows, for R's signs
+    tuning: pd.DataFrame | None = None  # the loss at each point tried, if there was a search
 
     @property
     def scaling(self) -> Array:
-        """(p, p, K): ``scaling[:, :, k]`` is upper triangular, and whitens group k."""
+        """(p, p, K): ``scaling[:, :, k]`` whitens group k."""
         n_groups, p = self.centres.shape
         if n_groups * p * p > _LARGEST_SCALING:
             raise MassLikeError(
@@ -65,16 +66,8 @@ class QuadraticFit(Fit):
         """The covariances, with the signs that R's QR of each group's rows gives."""
         if self.heads is None:
             return self.fitted
-        counts = self.training.moments.counts
-        divisors = counts if self.estimator.mle else counts - 1
-        signed = []
-        for full, head, mean, n in zip(
-            self.fitted, self.heads, self.centres, divisors, strict=True
-        ):
-            assert isinstance(full, Full)
-            signs = householder_signs(full.whiten(head - mean) / np.sqrt(n))
-            signed.append(Full(full.root * signs[:, None], full.whitener * signs, full.log_det))
-        return tuple(signed)
+        pairs = zip(self.fitted, self.heads, strict=True)
+        return tuple(c.with_householder_signs(head) for c, head in pairs if isinstance(c, Full))
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"fitted": self._signed(), "heads": None}
@@ -107,7 +100,9 @@ class QuadraticFit(Fit):
         how = self.estimator
 
         def downdate(codes: Array) -> Rule:
-            return quadratic_downdate(self.training.moments, self.fitted, how, codes)
+            if how.is_plain:
+                return quadratic_downdate(self.training.moments, self.fitted, how, codes)
+            return RegularizedDowndates(self.training.moments, codes).rule([how])
 
         def rule_of(moments: Moments) -> Rule:
             covariances = separate(moments, how)
@@ -118,4 +113,5 @@ class QuadraticFit(Fit):
         return leave_one_out(self, fresh, self.method, downdate, rule_of)
 
     def printed_parts(self) -> list[str]:
-        return super().printed_parts() + parameter_parts(self.estimator, self.training.call)
+        below = parameter_parts(self.estimator, self.training.call, self.tuning)
+        return super().printed_parts() + below

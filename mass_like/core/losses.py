@@ -1,0 +1,37 @@
+"""How badly log densities classify rows whose groups are known."""
+
+import numpy as np
+
+from .columns import Array
+from .scoring import decide, to_posterior
+
+LOSSES = ("error", "cost", "log_loss", "auc")
+
+
+def mean_loss(
+    loss: str, densities: Array, truth: Array, weights: Array, prior: Array, cost: Array | None
+) -> float:
+    """The weighted mean loss of log densities (K, m). For "auc" it is 1 - AUC."""
+    if loss in ("error", "cost"):
+        cost = cost if loss == "cost" else None
+        chosen = decide(to_posterior(densities.copy(), prior), cost)
+        each = chosen != truth if cost is None else cost[truth, chosen]
+    else:
+        with np.errstate(divide="ignore"):
+            scores = densities + np.log(prior)[:, None]
+        if loss == "auc":
+            groups = [k for k in range(len(prior)) if weights[truth == k].any()]
+            areas = [_auc(_log_odds(scores, k), truth == k, weights) for k in groups]
+            return 1 - float(np.mean(areas))
+        each = np.logaddexp.reduce(scores) - scores[truth, np.arange(len(truth))]
+    return float(weights @ np.where(weights > 0, each, 0) / weights.sum())
+
+
+def _log_odds(scores: Array, k: int) -> Array:
+    return scores[k] - np.logaddexp.reduce(np.delete(scores, k, 0))
+
+
+def _auc(scores: Array, positive: Array, weights: Array) -> float:
+    ranks = np.unique(scores, return_inverse=True)[1]
+    hits, others = np.bincount(ranks, weights * positive), np.bincount(ranks, weights * ~positive)
+    return hits @ (others.cumsum() - others / 2) / (hits.sum() * others.sum())
