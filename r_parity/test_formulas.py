@@ -160,8 +160,10 @@ factor(o, ordered = FALSE); factor(ch, exclude = "apple"); factor(b, ordered = T
 ordered(a, levels = c("hi", "mid", "lo")); relevel(a, "hi"); relevel(ana, ref = 2)
 relevel(factor(k), ref = "10"); interaction(ana, b); interaction(a, b, flag, sep = "_")
 interaction(a, b, lex.order = TRUE, drop = TRUE); cut(x, c(0, 3, 6, 10), right = FALSE)
-cut(xna, c(-Inf, 3.14159, Inf)); cut(k, c(1, 2, 10, 1e5), include.lowest = TRUE); cut(k, c(1, 2, 10))
-cut(k, c(1, 2, 1e5), right = FALSE, include.lowest = TRUE, dig.lab = 6); cut(x, seq(0, 10, by = 2.5))
+cut(xna, c(-Inf, 3.14159, Inf)); cut(k, c(1, 2, 10, 1e5), include.lowest = TRUE)
+cut(k, c(1, 2, 10))
+cut(k, c(1, 2, 1e5), right = FALSE, include.lowest = TRUE, dig.lab = 6)
+cut(x, seq(0, 10, by = 2.5))
 cut(x, breaks = c(10, 0, 5), labels = c("low", "high")); cut(xna, 0:3 * 3, labels = FALSE)
 cut(x, c(0, 4, 6, 9), ordered_result = TRUE); cut(x, c(0, 5.0001, 5.0002, 10)); toupper(ch)
 substr(ch, 1, 2); nchar(ch); startsWith(chna, "a"); endsWith(ch, "y"); paste(a, b); paste0(ana, k)
@@ -182,7 +184,8 @@ cut(xna, 3, right = FALSE); cut(x, quantile(x), include.lowest = TRUE); I(x - me
 cut(x, quantile(x, seq(0, 1, length.out = 4))); poly(x, 3)[, 2]; I(x - x[1]); I(x/length(x))
 C(a, contr.sum); C(a, helmert); C(o, treatment); C(a, contr.SAS); C(a, poly):x + x; C(a, sum) * b
 C(a, contr.treatment, base = 2); factor(ch, levels = unique(ch)); gl(3, 30); rep(1:3, each = 30)
-rep(c("u", "v"), c(40, 50)); factor(round(x), ordered = TRUE); addNA(ana); factor(chna, exclude = NULL)
+rep(c("u", "v"), c(40, 50)); factor(round(x), ordered = TRUE); addNA(ana)
+factor(chna, exclude = NULL)
 """
 
 
@@ -214,7 +217,15 @@ def test_subset(text):
 @pytest.mark.parametrize("seed", range(3))
 def test_calls_are_printed_and_broken_as_in_r(seed):
     rng = random.Random(seed)
-    atoms = ["Sepal.Length", "`a b`", "größe", "日本語", "d$x", "m[, 2]", "f(a = 'it\\'s \"\\n', 1:5)"]
+    atoms = [
+        "Sepal.Length",
+        "`a b`",
+        "größe",
+        "日本語",
+        "d$x",
+        "m[, 2]",
+        "f(a = 'it\\'s \"\\n', 1:5)",
+    ]
     atoms += ["1e5", "123456.7", "1e-4", "0.00012", "2L", "1e15", "0x1F", ".1234567890123456"]
     for _ in range(60):
         arguments = [
@@ -241,13 +252,17 @@ def test_update(seed):
         old = f"y ~ {random_terms(rng, 2, ['a', 'b', 'c', 'log(d)'])}"
         old += rng.choice(["", "", " - 1", " + offset(e)"])
         new = f"{rng.choice(['.', '', 'f(.)', 'z'])} ~ {random_terms(rng, 2, list('..abe'))}"
-        code = "deparse1(update(as.formula(old), as.formula(new)), collapse = '', width.cutoff = 500)"
+        code = (
+            "deparse1(update(as.formula(old), as.formula(new)), collapse = '', width.cutoff = 500)"
+        )
         expected = run_r(code, old=old, new=new)[0]
         assert str(update_formula(parse_formula(old), new)) == expected, (old, new)
 
 
 def test_text_sorts_as_in_english_r():
     rng = random.Random(0)
-    words = list({"".join(rng.choices("aAbeEéèÉñnoöz019 _-.(<+/", k=rng.randint(1, 3))) for _ in range(900)})
+    words = list(
+        {"".join(rng.choices("aAbeEéèÉñnoöz019 _-.(<+/", k=rng.randint(1, 3))) for _ in range(900)}
+    )
     frame = model_frame(parse_formula("g ~ 1"), as_table({"g": words}))
     assert list(frame.response.names) == list(run_r("levels(factor(x))", x=words))

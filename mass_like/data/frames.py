@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ..errors import MassLikeError, calling_frame
-from ..formula import Factor, model_frame, parse_formula
+from ..formula import Design, Factor, Name, model_frame, parse_formula
 from ..formula.guards import warn_of_lookalikes
 from ..formula.table import Table, as_array, as_table, is_frame
 from ..formula.values import as_value, blaming, factorize
 
 __all__ = ["Table", "as_factor", "as_table", "is_frame", "model_matrix"]
+
+_WORTH_SHARING = 10_000  # rows; fewer are quicker to copy
 
 
 def as_factor(values: Any, name: str) -> Factor:
@@ -54,9 +56,22 @@ def model_matrix(
     missing = frame.missing()
     keep = None if missing is None else np.flatnonzero(~missing)
     design, parts = frame.encode(keep)
+    if keep is None and isinstance(data, pd.DataFrame) and len(data) >= _WORTH_SHARING:
+        positions = _float_columns(design, as_table(data))
+        if positions:  # pandas shares these until either frame is changed
+            return data.iloc[:, positions].set_axis(list(design.columns), axis=1)
     index = pd.RangeIndex(frame.n_rows) if table is None or table.index is None else table.index
     index = index if keep is None else index[keep]
     columns = np.empty((len(design.columns), len(index)))
     for term, part in zip(design.terms, parts, strict=True):
         columns[term.columns.start : term.columns.stop] = part.T if keep is None else part[keep].T
     return pd.DataFrame(columns.T, index, list(design.columns), copy=False)
+
+
+def _float_columns(design: Design, table: Table) -> list[int]:
+    """The positions of the table's float64 columns that make up the whole design, if they do."""
+    variables = [design.expansion.variables[term.variables[0]] for term in design.terms]
+    names = [v.text for v in variables if isinstance(v, Name) and v.text in table]
+    floats = [table.position(name) for name in names if table.column(name).dtype == np.float64]
+    plain = len(floats) == len(variables) and all(len(term.variables) == 1 for term in design.terms)
+    return floats if plain else []

@@ -31,6 +31,12 @@ def deparse(expr: Expr, *, exact: bool = False) -> str:
     return _Writer(math.inf, exact).text(expr)
 
 
+def brief(expr: Expr) -> str:
+    """An expression for a message."""
+    text = deparse(expr)
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
 def call_text(function: str, arguments: Sequence[tuple[str | None, Expr]]) -> str:
     """A call as MASS prints it under ``Call:``, on several lines if it is long.
 

@@ -1,6 +1,6 @@
 """What a fit keeps of its formula: enough to encode new rows as it did its own."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,28 +10,19 @@ from ..errors import MassLikeError, listing, suggestion
 from .coding import CONTRASTS, Term, Variable, encode_terms, lay_out
 from .deparser import deparse
 from .evaluator import Evaluator, Names
-from .factor import Factor, as_text, labelled
-from .guards import folded
+from .factor import Factor
+from .new_data import ANYTHING, KINDS, fingerprint, same_kind, same_levels, same_numbers
 from .parser import parse_expression
 from .syntax import Name, names_in
 from .table import Table
 from .terms import Expansion, Formula, expand, parse_formula
 from .values import (
-    Matrix,
     Value,
     blaming,
     factorize,
-    is_na,
     kind,
-    matrix,
     missing_rows,
-    numbers,
-    truth,
-    with_missing,
 )
-
-_CODES = "numbered categories"
-_KINDS = ("numbers", "logicals", "dates", "text", "categories", _CODES, "a matrix", "anything")
 
 
 @dataclass(frozen=True)
@@ -43,7 +34,8 @@ class Design:
     predictors: Mapping[int, Variable]  # by position in the expansion; only those in a term
     kinds: Mapping[str, str]  # what each column read by the predictors held
     outside: frozenset[str] = frozenset()  # names that were variables rather than columns
-    functions: tuple[str, ...] = ()  # taken from env
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # those from env
+    fingerprints: Mapping[str, int] = field(default_factory=dict)  # see _are_own_rows
     terms: tuple[Term, ...] = field(init=False)
     columns: tuple[str, ...] = field(init=False)
 
@@ -80,9 +72,9 @@ class Design:
         for position, variable in self.predictors.items():
             value = _replayed(evaluator, variable)
             if variable.levels is None:
-                values[position] = _same_numbers(variable, value)
+                values[position] = same_numbers(variable, value)
             else:
-                factors.append(_same_levels(variable, variable.levels, value))
+                factors.append(same_levels(variable, variable.levels, value))
                 values[position] = factors[-1].codes
         return encode_terms(self.terms, self.predictors, values), any_missing(factors)
 
@@ -92,7 +84,7 @@ class Design:
         """The groups of new rows, with the levels found there."""
         if self.outcome is None:
             raise MassLikeError("the formula has no groups. Name them to the left of ~.")
-        kinds = dict.fromkeys(self.response_variables, "anything")
+        kinds = dict.fromkeys(self.response_variables, ANYTHING)
         value = _replayed(self._evaluator(kinds, table, env, scope), self.outcome)
         with blaming(f"'{self.outcome.label}' as the groups"):
             return factorize(value)
@@ -102,10 +94,12 @@ class Design:
     ) -> Evaluator:
         """An evaluator that has read these columns, and checked that they hold what they did."""
         env, scope = env or {}, scope or {}
-        names = {name: env[name] for name in (*self.functions, *self.outside) if name in env}
-        evaluator = Evaluator(table, names, scope)
+        given = {name: env[name] for name in (*self.functions, *self.outside) if name in env}
+        evaluator = Evaluator(table, {**self.functions, **given}, scope)
         others = [name for name in kinds if table is None or name not in table]
-        absent = [n for n in others if n not in self.outside or not (n in env or n in scope)]
+        absent = [name for name in others if name not in given]
+        if absent and self._are_own_rows(evaluator):
+            absent = [name for name in absent if name not in self.outside or name not in scope]
         if absent:
             advice = suggestion(absent[0], table.names if table is not None else ())
             raise MassLikeError(
@@ -118,8 +112,19 @@ class Design:
             value = evaluator.sources[name] = evaluator.evaluate(Name(name)).value
             check_length(name, value, evaluator.n_rows, " Add it to the new data as a column.")
         for name, expected in kinds.items():
-            evaluator.sources[name] = _same_kind(name, evaluator.column(name), expected)
+            evaluator.sources[name] = same_kind(name, evaluator.column(name), expected)
         return evaluator
+
+    def _are_own_rows(self, evaluator: Evaluator) -> bool:
+        """Whether the table has the rows of the fit, to which the caller's variables belong.
+
+        Beside any other rows, those variables would give wrong answers without a sign.
+        """
+        if evaluator.table is None:
+            return True
+        shared = [name for name in self.fingerprints if name in evaluator.table]
+        same = (fingerprint(evaluator.column(name)) == self.fingerprints[name] for name in shared)
+        return bool(shared) and all(same)
 
     @classmethod
     def build(
@@ -135,7 +140,7 @@ class Design:
         predictors = {i: by_label[expansion.labels[i]] for i in sorted(expansion.used)}
         outcome = by_label[expansion.labels[0]] if formula.response else None
         names = (name for variable in predictors.values() for name in names_in(variable.expression))
-        read = {name: (kinds or {}).get(name, "anything") for name in names if name}
+        read = {name: (kinds or {}).get(name, ANYTHING) for name in names if name}
         return cls(expansion, outcome, predictors, read, frozenset(outside))
 
     def to_dict(self) -> dict[str, Any]:
@@ -157,7 +162,7 @@ class Design:
     def from_dict(cls, record: Any) -> "Design":
         """The inverse of ``to_dict``."""
         try:
-            if not set(record["kinds"].values()).issubset(_KINDS):
+            if not set(record["kinds"].values()).issubset(KINDS):
                 raise ValueError("a column has an unknown kind")
             variables = map(_from_record, record["variables"])
             outside = _texts(record["outside"])
@@ -167,28 +172,6 @@ class Design:
             raise MassLikeError(
                 f"the saved formula is damaged ({problem}). Save the fit again."
             ) from None
-
-
-def source_kind(value: Value) -> str:
-    if type(value) is Factor and not all(isinstance(level, str) for level in value.levels):
-        return _CODES
-    return kind(value)
-
-
-def as_predictor(label: str, value: Value) -> np.ndarray | Matrix | Factor:
-    """A value as real numbers (n,), a matrix, or a factor."""
-    if type(value) is np.ndarray and value.dtype.kind in "fiu":
-        return value
-    if isinstance(value, Factor):
-        return value
-    with blaming(f"'{label}'"):
-        if kind(value) == "logicals":
-            true, missing = truth(value)
-            codes = np.where(missing, np.int8(-1), true) if missing.any() else true.view(np.int8)
-            return Factor(codes, (False, True), ("FALSE", "TRUE"), dtype=bool)
-        if kind(value) == "a matrix" and not matrix(value).values.shape[1]:
-            raise ValueError("it has no columns. Leave it out")
-        return matrix(value) if kind(value) == "a matrix" else numbers(value)
 
 
 def any_missing(values: Iterable[Value]) -> np.ndarray | None:
@@ -215,62 +198,6 @@ def _replayed(evaluator: Evaluator, variable: Variable) -> Value:
     value = evaluator.evaluate(variable.expression).value
     check_length(variable.label, value, evaluator.n_rows)
     return value
-
-
-def _same_kind(name: str, value: Value, expected: str) -> Value:
-    """A new column as the kind of value that it was in the fit."""
-    found = kind(value)
-    if expected in (found, "anything"):
-        return value
-    if expected == _CODES or (expected, found) == ("categories", "text"):
-        with blaming(f"column '{name}'"):
-            return factorize(value)
-    if (expected, found) == ("text", "categories"):
-        return as_text(value)
-    if "a matrix" not in (expected, found) and is_na(value).all():  # NA alone has no type
-        if expected in ("text", "categories"):
-            return as_text(labelled(np.full(len(value), -1), ()))
-        if expected == "logicals":
-            return with_missing(np.zeros(len(value), bool), np.ones(len(value), bool))
-        return np.full(len(value), "NaT", "M8[s]" if expected == "dates" else "m8[s]")
-    if isinstance(value, Factor) and expected == "numbers":
-        with blaming(f"column '{name}' of the new data, which was numbers in the fit"):
-            numbers(value)
-    raise MassLikeError(
-        f"column '{name}' held {expected} in the fit, but holds {found} in the new data. "
-        "Convert it to the same type."
-    )
-
-
-def _same_numbers(variable: Variable, value: Value) -> np.ndarray:
-    if type(value) is not np.ndarray or value.dtype.kind not in "fiu":
-        with blaming(f"'{variable.label}' of the new data"):
-            value = matrix(value).values if kind(value) == "a matrix" else numbers(value)
-    width = value.shape[1] if value.ndim == 2 else 1
-    if width != len(variable.suffixes):
-        raise MassLikeError(
-            f"'{variable.label}' had {len(variable.suffixes)} column(s) in the fit, but has "
-            f"{width} in the new data. Give it the same columns."
-        )
-    return value
-
-
-def _same_levels(variable: Variable, levels: tuple[str, ...], value: Value) -> Factor:
-    with blaming(f"'{variable.label}' of the new data"):
-        factor = value if isinstance(value, Factor) else factorize(value)
-    positions = factor.positions_in(levels)
-    if -1 in positions and (new := [factor.names[i] for i in factor.present() if positions[i] < 0]):
-        alike = [level for level in levels if folded(level) == folded(new[0])]
-        advice = (
-            f"'{new[0]}' differs from '{alike[0]}' only in case or surrounding spaces; correct it."
-            if alike
-            else "Correct or drop those rows, or fit on data that has every level."
-        )
-        raise MassLikeError(
-            f"'{variable.label}' has the new level(s) {listing(new)}; "
-            f"the fit knows {listing(levels)}. {advice}"
-        )
-    return Factor(factor.recoded(positions, len(levels)), levels, levels)
 
 
 def _to_record(variable: Variable) -> dict[str, Any]:

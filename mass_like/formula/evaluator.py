@@ -1,17 +1,16 @@
 """Evaluate expressions on data, and note how to repeat them on new rows."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..errors import MassLikeError, suggestion
-from .deparser import deparse
+from .deparser import brief, deparse
 from .factor import Factor, Text, text_of
 from .functions import CONSTANTS, Function, Learned, find_function, pinned
 from .functions.vectors import select_columns, subscript
-from .syntax import EMPTY, Call, Chain, Constant, Expr, Missing, Name, call
+from .syntax import EMPTY, Call, Chain, Constant, Expr, Missing, Name, call, names_in
 from .table import Table, as_array, as_table, is_frame
 from .values import (
     Value,
@@ -25,6 +24,8 @@ from .values import (
 )
 
 Names = Mapping[str, Any]
+
+_TYPED_OUT = 1000
 
 
 class Result(NamedTuple):
@@ -50,9 +51,10 @@ class Evaluator:
             raise MassLikeError("env must map names to values, as in env={'f': f}.")
         self.table, self.env, self.scope = table, env or {}, scope or {}
         self.n_rows = None if table is None else table.n_rows
-        self.sources: dict[str, Value] = {}  # what new data must supply, by name
-        self.outside: set[str] = set()  # the sources that were not columns of a frame
-        self.env_functions: dict[str, None] = {}
+        self.sources: dict[str, Value] = {}  # the columns and variables read
+        self.outside: set[str] = set()  # the sources that are not columns of the table
+        self.borrowed: dict[str, list[Value]] = {}  # columns read as d$x or d[, 2], by name
+        self.env_functions: dict[str, Callable[..., Any]] = {}
         self.learners: list[str] = []  # the functions that looked at all rows
 
     def evaluate(self, expr: Expr) -> Result:
@@ -61,8 +63,6 @@ class Evaluator:
                 return self._name(expr, name)
             case Constant(value):
                 return Result(_constant(value))
-            case Call("Q", [(None, Constant(str(name)))]):
-                return self.evaluate(Name(name))
             case Call("$", [(None, target), (None, Name(name))]):
                 return self._index(expr, target, [Result(_constant(name))])
             case Call("[" | "[[", [(None, target), *indices]):
@@ -91,6 +91,10 @@ class Evaluator:
             self.sources[name] = value
         return value
 
+    def meanings(self, name: str) -> list[Value]:
+        """Each column that a name in a replay stands for; ``old$x + new$x`` gives two."""
+        return ([self.sources[name]] if name in self.sources else []) + self.borrowed.get(name, [])
+
     def _name(self, expr: Name, name: str) -> Result:
         if name in self.sources or (self.table is not None and name in self.table):
             return Result(self.column(name), expr)
@@ -103,7 +107,10 @@ class Evaluator:
         if name in CONSTANTS:
             return Result(_constant(CONSTANTS[name]))
         if name == ".":
-            raise MassLikeError("'.' stands for the columns of the data. Pass a frame as data.")
+            raise MassLikeError(
+                "'.' stands for the other columns of the data, and only among the terms. "
+                "Pass a frame as data, and name the columns inside a function."
+            )
         columns = self.table.names if self.table is not None else ()
         advice = suggestion(name, columns) or suggestion(name, [*self.env, *self.scope])
         raise MassLikeError(
@@ -117,6 +124,8 @@ class Evaluator:
     def _placed(self, expr: Expr, value: Value) -> Result:
         """A value that owes nothing to the table: a constant, or a source of its own."""
         if not self._has_rows(value) or self.n_rows == 1:
+            return Result(value)
+        if len(value) <= _TYPED_OUT and not names_in(expr):  # c(0, 4, 6) beside three rows
             return Result(value)
         name = expr.text if isinstance(expr, Name) else deparse(expr)
         self.sources[name] = value
@@ -137,7 +146,9 @@ class Evaluator:
         for operator, operand in zip(expr.operators, expr.operands[1:], strict=True):
             function = find_function(operator, self.env)
             pair = [left, self.evaluate(operand)]
-            with blaming(_brief(expr) if len(expr.operators) < 9 else _brief(operand)):
+            if operator == "%in%" and pair[1].replay:  # new rows are sought in the same set
+                pair[1] = self._call(call("unique", operand), "unique", pair[1:])
+            with blaming(expr), np.errstate(all="ignore"):
                 value = function.apply(pair[0].value, pair[1].value)
             if left.replay or pair[1].replay:
                 first, second = self._replays(function, operator, pair)
@@ -151,12 +162,12 @@ class Evaluator:
     def _call(self, expr: Call, name: str, arguments: list[Result]) -> Result:
         keywords = [keyword for keyword, _ in expr.arguments]
         if callable(self.env.get(name)):
-            self.env_functions[name] = None
+            self.env_functions[name] = self.env[name]
             function = Function(self.env[name])
             value = _call_python(expr, function.apply, keywords, arguments)
         else:
             function = find_function(name, self.env)
-            with blaming(_brief(expr)):
+            with blaming(expr):
                 value = function.call(expr, [argument.value for argument in arguments])
         learned = value if isinstance(value, Learned) else None
         value = learned.value if learned else value
@@ -169,7 +180,7 @@ class Evaluator:
             self.learners += [name] * learned.from_rows
             data = [argument.replay for argument in arguments if argument.replay]
             state = {key: to_expression(item) for key, item in learned.arguments.items()}
-            return Result(value, call(name, *data, **state))
+            return Result(value, call(learned.function or name, *data, **state))
         replays = self._replays(function, name, arguments)
         return self._result(expr, name, value, Call(name, (*zip(keywords, replays, strict=True),)))
 
@@ -185,11 +196,12 @@ class Evaluator:
     def _index(self, expr: Call, target: Expr, indices: list[Result]) -> Result:
         base = self.evaluate(target)
         values = [index.value for index in indices]
-        with blaming(_brief(expr)):
+        with blaming(expr):
             if isinstance(base.value, Table):
                 return self._frame_columns(expr, select_columns(base.value, values), values)
             value = subscript(base.value, values)
-        if not base.replay and not any(index.replay for index in indices):
+        read = {name for index in indices if index.replay for name in names_in(index.replay)}
+        if not base.replay and read <= self.outside:  # v[train] is a variable of its own
             return self._placed(expr, value)
         if base.replay and (len(indices) == 1 or values[0] is not None) and self._has_rows(value):
             return self._placed(expr, value)  # rows were moved, which new rows cannot repeat
@@ -202,29 +214,12 @@ class Evaluator:
             return self._placed(expr, chosen)
         columns = {name: as_value(chosen.column(name)) for name in chosen.names}
         value = columns[chosen.names[0]] if len(columns) == 1 else matrix(chosen)
-        if not self._has_rows(value) or any(self._clashes(*item) for item in columns.items()):
-            return self._placed(expr, value)
-        self.sources |= columns
+        if not self._has_rows(value):
+            return Result(value)
+        for name, column in columns.items():
+            self.borrowed.setdefault(name, []).append(column)
         names = [Name(name) for name in columns]
         return Result(value, names[0] if len(names) == 1 else call("cbind", *names))
-
-    def _clashes(self, name: str, value: Value) -> bool:
-        """Whether ``name`` already means other values, as in ``before$x + after$x``."""
-        try:
-            other = self._name(Name(name), name)
-        except MassLikeError:
-            return False
-        if other.replay is None:
-            return True
-        self.outside.discard(name)
-        if isinstance(other.value, Factor) != isinstance(value, Factor):
-            return True
-        return not pd.DataFrame(to_python(other.value)).equals(pd.DataFrame(to_python(value)))
-
-
-def _brief(expr: Expr) -> str:
-    text = deparse(expr)
-    return text if len(text) <= 80 else text[:77] + "..."
 
 
 def _constant(value: float | str | Missing | None) -> Value:
@@ -237,7 +232,7 @@ def _constant(value: float | str | Missing | None) -> Value:
 
 def _from_python(value: Any) -> Value:
     """A Python object as a value, or None if it is not data."""
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) and not _are_columns(value.values()):
         return {str(name): _from_python(item) for name, item in value.items()}
     if is_frame(value):
         return as_table(value)
@@ -245,6 +240,11 @@ def _from_python(value: Any) -> Value:
         return text_of(np.array([value], object))
     array = None if value is None else as_array(value)
     return None if array is None else as_value(array)
+
+
+def _are_columns(items: Iterable[Any]) -> bool:
+    lengths = {0 if (column := as_array(item)) is None else len(column) for item in items}
+    return len(lengths) == 1 and lengths.pop() > 1
 
 
 def _call_python(
@@ -265,7 +265,7 @@ def _call_python(
     try:
         value = _from_python(function(*positional, **named))
     except Exception as error:
-        raise MassLikeError(f"{_brief(expr)} failed: {error!r}. Check that function.") from error
+        raise MassLikeError(f"{brief(expr)} failed: {error!r}. Check that function.") from error
     if value is None:
-        raise MassLikeError(f"{_brief(expr)} gave no data. Make it return an array.")
+        raise MassLikeError(f"{brief(expr)} gave no data. Make it return an array.")
     return value

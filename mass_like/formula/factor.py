@@ -11,6 +11,7 @@ import pandas as pd
 from .deparser import number_text
 from .terms import MAX_COLUMNS
 
+_FEW = 16  # levels for which a pass over the rows each beats hashing or counting
 _GLANCE = 2048  # rows that usually show every level, so that the rest need no counting
 
 # The English order of ASCII's punctuation, which comes before digits and letters.
@@ -47,8 +48,7 @@ class Factor:
 
     def spread(self, by_level: Any, missing: Any) -> np.ndarray:
         """One value per row, from one per level."""
-        by_level = np.asarray(by_level)
-        return np.append(by_level, np.asarray(missing, by_level.dtype)).take(self.codes)
+        return _looked_up(self.codes, np.asarray(by_level), missing)
 
     def recoded(self, positions: Sequence[int] | np.ndarray, n_levels: int) -> np.ndarray:
         """The codes once level ``i`` has moved to ``positions[i]``; -1 makes it NA."""
@@ -89,6 +89,10 @@ class Text(Factor):
     """Text that is not yet a factor: its levels stand in no particular order."""
 
 
+class Logical(Factor):
+    """A logical as a predictor: it has both levels, whichever occur."""
+
+
 def code_type(n_levels: int) -> np.dtype:
     return np.min_scalar_type(-n_levels - 1)
 
@@ -127,10 +131,42 @@ def as_text(factor: Factor) -> Text:
 
 def text_of(labels: Any) -> Text:
     """Code a NumPy or pandas array of text."""
-    codes, levels = pd.factorize(labels) if isinstance(labels, np.ndarray) else labels.factorize()
+    if isinstance(labels, np.ndarray):
+        codes, levels = _few_labels(labels) or pd.factorize(labels)
+    else:
+        codes, levels = labels.factorize()
     plain = [level.item() if isinstance(level, np.generic) else level for level in levels.tolist()]
     dtype = None if isinstance(labels.dtype, np.dtype) and labels.dtype != object else labels.dtype
     return as_text(labelled(codes, plain, dtype=dtype))
+
+
+def _few_labels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """Code many rows by comparing them with the few labels seen at a glance, if those are all."""
+    if len(labels) <= _GLANCE:
+        return None
+    labels = np.ascontiguousarray(labels)
+    if labels.dtype == object:  # equal labels are mostly one object, at one address
+        keys = np.frombuffer(labels.tobytes(), np.intp)
+    else:
+        letters = labels.view(np.uint32).reshape(len(labels), -1)
+        keys = np.einsum(
+            "ij,j", letters, np.full(letters.shape[1], 31, np.uint32).cumprod(dtype=np.uint32)
+        )
+    step = len(labels) // _GLANCE
+    seen, first = np.unique(keys[::step], return_index=True)
+    if len(seen) > _FEW:
+        return None
+    found = np.zeros(len(labels), np.int8)
+    for place, key in enumerate(seen, 1):
+        found += (keys == key).view(np.int8) * np.int8(place)
+    found -= 1
+    examples = labels[first * step]
+    if found.min() < 0 or (
+        labels.dtype != object and (examples.take(found).view(np.uint32) != letters.ravel()).any()
+    ):
+        return None
+    codes, levels = pd.factorize(examples)
+    return _looked_up(found, codes.astype(np.int8), -1), levels
 
 
 def sorted_text(text: Factor) -> Factor:
@@ -141,8 +177,9 @@ def sorted_text(text: Factor) -> Factor:
 
 def sorted_numbers(values: Any) -> Factor:
     """Code a NumPy or pandas array of numbers, logicals or dates, in increasing order."""
-    if isinstance(values, np.ndarray) and (factor := _small_range(values)) is not None:
-        return factor
+    plain_array = isinstance(values, np.ndarray) or not values.isna().any()
+    if plain_array and (factor := _small_range(np.asarray(values))) is not None:
+        return replace(factor, dtype=values.dtype)
     codes, levels = pd.factorize(values, sort=True)
     _check_count(len(levels))
     plain = list(pd.Index(levels)) if values.dtype.kind in "mM" else levels.tolist()
@@ -167,16 +204,25 @@ def _small_range(values: np.ndarray) -> Factor | None:
     if len(present) < span:
         positions = np.zeros(span, code_type(len(present)))
         positions[present] = range(len(present))
-        codes = positions.take(codes)
-    return labelled(codes, [type(low)(low + code) for code in present], dtype=values.dtype)
+        codes = _looked_up(codes, positions, -1)
+    return labelled(codes, [type(low)(low + code) for code in present])
+
+
+def _looked_up(codes: np.ndarray, by_level: np.ndarray, missing: Any) -> np.ndarray:
+    lookup = np.append(by_level, np.asarray(missing, by_level.dtype))
+    if lookup.itemsize == codes.itemsize == 1:  # several times as fast as take
+        table = lookup[:-1].tobytes().ljust(256, lookup[-1:].tobytes())
+        return np.frombuffer(bytearray(codes.data).translate(table), lookup.dtype)
+    return lookup.take(codes)
 
 
 def _present(codes: np.ndarray, n_levels: int, rows: np.ndarray | None) -> list[int]:
     seen = np.zeros(n_levels + 1, bool)  # the last is for NA
     step = len(codes if rows is None else rows) // _GLANCE + 1
     seen[codes[::step] if rows is None else codes[rows[::step]]] = True
-    if step > 1 and not seen[:-1].all():
-        seen[codes if rows is None else codes[rows]] = True
+    if step > 1 and len(unseen := np.flatnonzero(~seen[:-1])):
+        codes = codes if rows is None else codes[rows]
+        seen[codes if len(unseen) > _FEW else [k for k in unseen.tolist() if k in codes]] = True
     return seen[:-1].nonzero()[0].tolist()
 
 

@@ -6,16 +6,17 @@ import numpy as np
 
 from ..errors import MassLikeError, listing, suggestion
 from .coding import Variable, encode_terms
-from .design import Design, any_missing, as_predictor, check_length, source_kind
+from .design import Design, any_missing, check_length
 from .evaluator import Evaluator, Names
-from .factor import Factor, Text, sorted_text
+from .factor import Factor, Logical, Text, sorted_text
 from .functions.vectors import positions
 from .guards import check_text, warn_of_lookalikes
+from .new_data import fingerprint, source_kind
 from .parser import parse_expression
 from .syntax import Expr, Name, names_in
 from .table import Table
 from .terms import Expansion, Formula, expand
-from .values import Matrix, Value, blaming, factorize, is_na, kind, truth
+from .values import Matrix, Value, blaming, factorize, is_na, kind, matrix, numbers, truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +28,7 @@ class ModelFrame:
     expansion: Expansion
     variables: list[Variable]  # levels are not yet learned
     values: list[Value]
-    kinds: dict[str, str]
-    outside: frozenset[str]
-    functions: tuple[str, ...]
-    table: Table | None  # kept so that pandas protects the views in `values`
+    evaluator: Evaluator  # its table makes pandas protect the views in `values`
 
     @property
     def response_name(self) -> str | None:
@@ -67,11 +65,19 @@ class ModelFrame:
             elif isinstance(value, Matrix):
                 variable, value = variable._replace(suffixes=_suffixes(value)), value.values
             predictors[position], values[position] = variable, value
-        response = None if self.response is None else self.variables[0]
-        design = Design(
-            self.expansion, response, predictors, self.kinds, self.outside, self.functions
-        )
+        design = self._design(predictors)
         return design, encode_terms(design.terms, predictors, values)
+
+    def _design(self, predictors: dict[int, Variable]) -> Design:
+        evaluator = self.evaluator
+        names = (name for variable in predictors.values() for name in names_in(variable.expression))
+        kinds = {name: source_kind(evaluator.meanings(name)) for name in names if name}
+        outside = frozenset(evaluator.outside)
+        columns = evaluator.sources.keys() - outside if outside else ()
+        fingerprints = {name: fingerprint(evaluator.sources[name]) for name in columns}
+        outcome = None if self.response is None else self.variables[0]
+        functions = evaluator.env_functions
+        return Design(self.expansion, outcome, predictors, kinds, outside, functions, fingerprints)
 
     def _learn_levels(
         self, variable: Variable, factor: Factor, keep: np.ndarray | None
@@ -79,7 +85,7 @@ class ModelFrame:
         n_kept = self.n_rows if keep is None else len(keep)
         if not n_kept:
             raise MassLikeError("no rows are left. Check the data, subset and missing values.")
-        if factor.dtype is not bool:  # a logical always has both levels
+        if not isinstance(factor, Logical):
             factor = factor.drop_unused(keep)
         if isinstance(factor, Text):
             check_text(variable.label, factor.names, n_kept)
@@ -117,7 +123,7 @@ def model_frame(
     if table is None and expansion.variables:
         evaluator.count_rows(expansion.variables[0])
     response = None
-    variables, values, kinds = [], [], {}
+    variables, values = [], []
     for position, (expr, label) in enumerate(
         zip(expansion.variables, expansion.labels, strict=True)
     ):
@@ -133,20 +139,13 @@ def model_frame(
             with blaming(f"'{label}' as the groups"):
                 value = response = factorize(value)
         else:
-            value = as_predictor(label, value)
-        if is_used:
-            for name in names_in(variable.expression):
-                kinds[name] = source_kind(evaluator.sources[name]) if name else ""
+            value = _as_predictor(label, value)
         if isinstance(value, Factor) and isinstance(expr, Name):
             warn_of_lookalikes(label, value)
         variables.append(variable)
         values.append(value)
-    kinds.pop("", None)
-    outside, functions = frozenset(evaluator.outside), tuple(evaluator.env_functions)
-    n_rows = evaluator.n_rows or 0
-    return ModelFrame(
-        n_rows, response, expansion, variables, values, kinds, outside, functions, table
-    )
+    evaluator.env, evaluator.scope = {}, {}  # let go of the caller's variables
+    return ModelFrame(evaluator.n_rows or 0, response, expansion, variables, values, evaluator)
 
 
 def select_rows(
@@ -176,11 +175,27 @@ def _evaluate(
     value, replay = evaluator.evaluate(expr)
     near = suggestion(label, table.names) if table is not None and isinstance(expr, Name) else ""
     check_length(label, value, evaluator.n_rows, near)
-    if replay is None:  # with one row, a constant and a column look alike
+    if replay is None:  # typed out in the formula, so new data must give it as a column
         evaluator.sources[label], replay = value, Name(label)
     return Variable(label, replay, learners=tuple(dict.fromkeys(evaluator.learners))), value
 
 
-def _suffixes(matrix: Matrix) -> tuple[str, ...]:
-    width = matrix.values.shape[1]
-    return ("",) if width == 1 else matrix.names or tuple(map(str, range(1, width + 1)))
+def _as_predictor(label: str, value: Value) -> np.ndarray | Matrix | Factor:
+    """A value as real numbers (n,), a matrix, or a factor."""
+    if type(value) is np.ndarray and value.dtype.kind in "fiu":
+        return value
+    if isinstance(value, Factor):
+        return value
+    with blaming(f"'{label}'"):
+        if kind(value) == "logicals":
+            true, missing = truth(value)
+            codes = np.where(missing, np.int8(-1), true) if missing.any() else true.view(np.int8)
+            return Logical(codes, (False, True), ("FALSE", "TRUE"))
+        if kind(value) == "a matrix" and not matrix(value).values.shape[1]:
+            raise ValueError("it has no columns. Leave it out")
+        return matrix(value) if kind(value) == "a matrix" else numbers(value)
+
+
+def _suffixes(value: Matrix) -> tuple[str, ...]:
+    width = value.values.shape[1]
+    return ("",) if width == 1 else value.names or tuple(map(str, range(1, width + 1)))

@@ -11,7 +11,7 @@ from .factor import Factor
 MAX_TEXT_LEVELS = 200
 _FEW_LEVELS = 10
 _SAMPLE = 2000
-_PLAIN_NUMBER = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*").fullmatch
+_PLAIN_NUMBER = re.compile(r"\s*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*").fullmatch
 _TYPED_NUMBER = re.compile(
     r"\s*[<>+−$€£-]{0,2}\s?[.,]?\d[\d.,' ]*([eE][+-]?\d+)?\s?[%€]?"
 ).fullmatch

@@ -142,6 +142,9 @@ class _Parser:
                 expr = call("$", expr, self.field())
             elif opening == "(" and isinstance(expr, Name):
                 expr = Call(expr.text, self.arguments(")"))
+                match expr:
+                    case Call("Q", [(None, Constant(str(name)))]) if name:
+                        expr = Name(name)  # how statsmodels quotes a name
             else:
                 expr = Call(opening, ((None, expr), *self.arguments("]")))
                 if opening == "[[":

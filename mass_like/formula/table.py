@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import MassLikeError, suggestion
+from .factor import collation_key
 
 
 class Table:
@@ -39,13 +40,16 @@ class Table:
 
     def column(self, name: str) -> Any:
         """A NumPy array or a pandas extension array."""
+        return self.column_at(self.position(name))
+
+    def position(self, name: str) -> int:
         position = self._positions.get(name)
         if position is None:
             advice = suggestion(name, self.names) or " Check its spelling."
             raise MassLikeError(f"the data has no column '{name}'.{advice}")
         if position < 0:
             raise MassLikeError(f"the data has several columns named '{name}'. Rename them.")
-        return self.column_at(position)
+        return position
 
 
 def is_frame(data: object) -> bool:
@@ -141,7 +145,8 @@ def _from_polars(column: Any) -> Any:
     if column.dtype == polars.Enum:  # its order is declared, but is no ranking
         return _from_arrow(column.to_arrow()).as_unordered()
     if column.dtype == polars.Categorical:  # its order is only that of first appearance
-        column = column.cast(polars.String)
+        labels = _from_arrow(column.to_arrow()).remove_unused_categories()
+        return labels.reorder_categories(sorted(labels.categories, key=collation_key))
     return _from_arrow(column.to_arrow())
 
 

@@ -11,6 +11,7 @@ from .parser import parse_expression
 from .syntax import Call, Chain, Constant, Expr, Name, call, joined, map_children, names_in
 
 MAX_COLUMNS = 100_000
+MAX_ORDER = 100
 _MAX_PRODUCTS = 10 * MAX_COLUMNS  # pairs of terms tried in a formula; many pairs give one term
 _DOT = Name(".")
 _OPERATORS = {"+", "-", "*", "/", ":", "^", "%in%"}
@@ -102,9 +103,13 @@ def expand(formula: Formula, columns: tuple[str, ...] | None) -> Expansion:
     """Expand a formula, in which ``.`` is each of ``columns`` that the left side does not name."""
     taken = set(names_in(formula.response)) if formula.response else set()
     predictors = formula.predictors
-    if columns is not None and "." in names_in(predictors):
+    if columns is not None and (dots := names_in(predictors).count(".")):
+        if "" in columns:
+            raise MassLikeError("a column of the data has no name. Name it, or drop it.")
+        if dots * len(columns) > _MAX_PRODUCTS + len(columns):
+            refuse_expansion("the formula")
         others: list[Expr] = [Name(column) for column in columns if column not in taken]
-        predictors = _substituted(predictors, joined("+", others or [Constant(None)]))
+        predictors = _substituted(predictors, joined("+", others or [Constant(None)]), False)
         formula = Formula(formula.response, predictors)
     algebra = _Algebra()
     response = algebra.variable(formula.response) if formula.response else None
@@ -130,16 +135,20 @@ def _operand(expr: Expr) -> Expr:
     return call("(", expr) if isinstance(expr, Chain) else expr
 
 
-def _substituted(expr: Expr, dot: Expr) -> Expr:
+def _substituted(expr: Expr, dot: Expr, inside_variables: bool = True) -> Expr:
     """``expr`` with ``dot`` for each ``.``, in parentheses where operators could split it."""
     if expr == _DOT:
         return dot
-    inner = _operand(dot) if isinstance(expr, Chain) or _is_sign(expr) else dot
-    return map_children(expr, lambda child: inner if child == _DOT else _substituted(child, dot))
-
-
-def _is_sign(expr: Expr) -> bool:
-    return isinstance(expr, Call) and expr.function in ("+", "-")
+    if isinstance(expr, Chain):
+        operators = set(expr.operators)
+    else:
+        operators = {expr.function} if isinstance(expr, Call) else set()
+    if not inside_variables and not operators <= {"(", *_OPERATORS}:
+        return expr
+    inner = _operand(dot) if isinstance(expr, Chain) or operators <= _OPERATORS else dot
+    return map_children(
+        expr, lambda child: inner if child == _DOT else _substituted(child, dot, inside_variables)
+    )
 
 
 class _Algebra:
@@ -224,6 +233,8 @@ class _Algebra:
         self.products += len(left) * len(right)
         if self.products > _MAX_PRODUCTS:
             refuse_expansion("the formula")
+        if max(map(len, left + right), default=0) >= MAX_ORDER:
+            raise MassLikeError(f"a term has more than {MAX_ORDER} variables. Use fewer.")
         for term in left:
             terms |= dict.fromkeys(tuple(sorted({*term, *other})) for other in right)
             self.check_size(terms)

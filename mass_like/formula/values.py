@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import MassLikeError
+from .deparser import brief
 from .factor import Factor, Text, labelled, sorted_numbers, sorted_text, text_of
 from .syntax import Call, Expr, call, literal
 from .table import Table, as_array
@@ -42,13 +43,21 @@ class Matrix:
 
 
 @contextmanager
-def blaming(subject: str) -> Iterator[None]:
+def blaming(subject: str | Expr) -> Iterator[None]:
     """Turn a fault in a value into a refusal that names ``subject``."""
     try:
         yield
     except MassLikeError:
         raise
-    except (ValueError, TypeError, LookupError, ArithmeticError, MemoryError) as error:
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        ArithmeticError,
+        MemoryError,
+        RecursionError,
+    ) as error:
+        subject = subject if isinstance(subject, str) else brief(subject)
         raise MassLikeError(f"cannot use {subject}: {str(error).rstrip('.')}.") from None
 
 
@@ -189,8 +198,13 @@ def missing_rows(value: Value) -> np.ndarray | None:
         mask = pd.isna(matrix(value).values).any(axis=1)
     elif isinstance(value, np.ndarray) and value.dtype.kind in "biu":
         return None
+    elif isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.ndim == 1:
+        mask = np.isnan(value)
+    elif kind(value) in ("nothing", "a list"):
+        raise ValueError(f"it needs a vector, not {kind(value)}")
     else:
         mask = np.isnan(numbers(value)) if value.dtype.kind == "f" else pd.isna(value)
+        mask = mask.reshape(len(mask), -1).any(axis=1) if mask.ndim > 1 else mask
     return mask if mask.any() else None
 
 

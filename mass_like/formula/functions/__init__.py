@@ -12,7 +12,7 @@ from ..coding import CONTRASTS
 from ..syntax import Call, Constant, Expr, Name, call, map_children
 from ..values import factorize, is_na, labels, matrix, numbers, take, truth
 from . import arithmetic, bases, categories, vectors
-from .calling import Function, Learned, always, if_ordered, unless_text
+from .calling import Function, Learned, if_ordered, unless_text
 from .categories import pinned
 
 __all__ = ["CONSTANTS", "FUNCTIONS", "Function", "Learned", "find_function", "pinned", "r_spelling"]
@@ -77,6 +77,8 @@ _BY_ROW: dict[str, Callable[..., Any]] = {
     "factor": categories.factor,
     "ordered": categories.ordered,
     "droplevels": lambda x: factorize(x).drop_unused(),
+    "relevel": categories.relevel,
+    "C": categories.contrasts,
     "addNA": categories.add_na,
     "interaction": categories.interaction,
     "cut": categories.cut,
@@ -134,8 +136,6 @@ FUNCTIONS = {
     "as.integer": Function(arithmetic.as_integer, reads_levels=unless_text),
     "ifelse": Function(arithmetic.ifelse, reads_levels=unless_text),
     "cbind": Function(vectors.cbind, reads_levels=unless_text),
-    "relevel": Function(categories.relevel, reads_levels=always),
-    "C": Function(categories.contrasts, reads_levels=always),
 }
 
 _NUMPY_ALIASES = {name: r for r, name in _NUMPY_NAMES.items()} | {
@@ -173,8 +173,6 @@ def r_spelling(expr: Expr) -> Expr:
     match expr := map_children(expr, r_spelling):
         case Name(text) if text in _PYTHON_CONSTANTS:
             return Constant(_PYTHON_CONSTANTS[text])
-        case Call("Q", [(None, Constant(str(text)))]):
-            return Name(text)
         case Call("C", [(None, x)]):
             return call("C", call("as.factor", x))
         case Call("bs" | "ns" as name, arguments):

@@ -22,14 +22,11 @@ class Learned(NamedTuple):
     value: Value
     arguments: Mapping[str, Any]
     from_rows: bool  # False if the call already gave them all
+    function: str | None = None  # to call instead
 
 
 def never(factor: Factor) -> bool:
     return False
-
-
-def always(factor: Factor) -> bool:
-    return True
 
 
 def unless_text(factor: Factor) -> bool:

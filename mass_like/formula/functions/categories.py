@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...errors import listing
+from ...errors import listing, warn
 from ..coding import CONTRASTS
 from ..factor import Factor, Text, as_text, code_type, labelled
 from ..syntax import Call, Expr, call, literal
@@ -42,8 +42,6 @@ def factor(
         unwanted = set(words(exclude))
         result = result.select([i for i, name in enumerate(result.names) if name not in unwanted])
     result = replace(result, ordered=ranked, contrast=None)
-    if isinstance(result.dtype, str) or kind(x) == "categories":
-        result = replace(result, dtype=None) if levels is not None or ranked else result
     if labels is None:
         return result
     renamed = labelled(result.codes, _new_labels(labels, len(result.names)), ordered=ranked)
@@ -98,36 +96,34 @@ def add_na(x: Value) -> Factor:
     return labelled(codes, [*source.levels, "NA"], ordered=source.ordered)
 
 
-def relevel(x: Value, ref: Value) -> Value:
+def relevel(x: Value, ref: Value) -> Learned:
+    """New rows need no releveling, as their labels are matched to the levels by name."""
     source = factorize(x)
     if source.ordered:
         raise ValueError("an ordered factor has no reference level. Use factor(x, ordered = FALSE)")
-    if isinstance(ref, Factor):
-        return _with_first(source, ref)
-    first = count(ref, "ref", 1, len(source.names)) - 1
-    return source.select([first, *(i for i in range(len(source.names)) if i != first)])
+    if not isinstance(ref, Factor):
+        first = count(ref, "ref", 1, len(source.names)) - 1
+    elif word(ref) in source.names:
+        first = source.names.index(word(ref))
+    else:
+        raise ValueError(f"'{word(ref)}' is not one of the levels {listing(source.names)}")
+    order = [first, *(i for i in range(len(source.names)) if i != first)]
+    return Learned(source.select(order), {}, True, "as.factor")
 
 
-def _with_first(source: Factor, label: Value) -> Factor:
-    if word(label) not in source.names:
-        raise ValueError(f"'{word(label)}' is not one of the levels {listing(source.names)}")
-    first = source.names.index(word(label))
-    return source.select([first, *(i for i in range(len(source.names)) if i != first)])
-
-
-def contrasts(object: Value, contr: Value = None, *, base: Value = None) -> Value:
+def contrasts(object: Value, contr: Value = None, *, base: Value = None) -> Learned:
     """R's ``C``, and that of statsmodels, which also makes numbers a factor."""
     source = factorize(object)
     if isinstance(contr, dict):  # Treatment(reference)
-        base, contr = contr.get("reference"), "contr.treatment"
+        base, source = contr.get("reference"), replace(source, contrast="contr.treatment")
         base = base if base is None or isinstance(base, Factor) else _reference(source, base)
-    if contr is not None and (isinstance(contr, str) or kind(contr) == "text"):
-        if word(contr) not in CONTRASTS:
-            raise ValueError(f"the contrasts must be one of {listing(CONTRASTS)}")
-        source = replace(source, contrast=word(contr))
     elif contr is not None:
-        raise ValueError(f"name the contrasts, as one of {listing(CONTRASTS)}")
-    return source if base is None else relevel(replace(source, ordered=False), base)
+        if kind(contr) != "text" or word(contr) not in CONTRASTS:
+            raise ValueError(f"name the contrasts, as one of {listing(CONTRASTS)}")
+        source = replace(source, contrast=word(contr))
+    if base is None:
+        return Learned(source, {}, False, "as.factor")
+    return relevel(replace(source, ordered=False), base)
 
 
 def _reference(source: Factor, reference: Value) -> Value:
@@ -184,6 +180,11 @@ def cut(
     if lowest:
         codes[values == edges[0 if closed else -1]] = 0 if closed else n_levels - 1
     codes[codes == n_levels] = -1
+    if len(beyond := values[(codes < 0) & ~np.isnan(values)]):
+        warn(
+            f"cut() has no interval for {len(beyond):,} value(s), such as {beyond[0]:g}, which now "
+            "count as missing. Breaks from -Inf to Inf cover every value."
+        )
     if labels is None:
         names = _intervals(edges, count(dig_lab, "dig.lab", 1, 17), closed, lowest)
         result = labelled(codes, names, ordered=flag(ordered_result))

@@ -1,0 +1,128 @@
+"""Make new data match what a design was fitted on, or say how it differs."""
+
+import zlib
+
+import numpy as np
+import pandas as pd
+
+from ..errors import MassLikeError, listing
+from .coding import Variable
+from .factor import Factor, as_text, labelled
+from .guards import folded
+from .values import (
+    Matrix,
+    Value,
+    blaming,
+    factorize,
+    is_na,
+    kind,
+    matrix,
+    numbers,
+    to_python,
+    with_missing,
+)
+
+ANYTHING = "anything"
+_CODES = "numbered categories"  # new data may give their labels as plain numbers
+_AMBIGUOUS = "several columns"
+KINDS = {
+    "numbers",
+    "logicals",
+    "dates",
+    "text",
+    "categories",
+    "a matrix",
+    ANYTHING,
+    _CODES,
+    _AMBIGUOUS,
+}
+
+
+def source_kind(meanings: list[Value]) -> str:
+    """What new data must supply under a name that stood for these values in the fit."""
+    value = meanings[0]
+    if len(meanings) > 1 and len(set(map(fingerprint, meanings))) > 1:
+        return _AMBIGUOUS
+    if type(value) is Factor and not all(isinstance(level, str) for level in value.levels):
+        return _CODES
+    return kind(value)
+
+
+def fingerprint(value: Value) -> int:
+    """A checksum that tells whether two columns have the same values."""
+    return zlib.crc32(pd.util.hash_array(np.ravel(to_python(value))).tobytes())
+
+
+def same_kind(name: str, value: Value, expected: str) -> Value:
+    """A new column as the kind of value that it was in the fit."""
+    found = kind(value)
+    if expected in (found, ANYTHING):
+        return value
+    if expected == _AMBIGUOUS:
+        raise MassLikeError(
+            f"the formula uses different columns named '{name}', so new data cannot supply them. "
+            "Put them in one frame under different names, and fit again."
+        )
+    if expected == _CODES or (expected, found) == ("categories", "text"):
+        with blaming(f"column '{name}'"):
+            return factorize(value)
+    if (expected, found) == ("text", "categories"):
+        return as_text(value)
+    if "a matrix" not in (expected, found) and is_na(value).all():  # NA alone has no type
+        if expected in ("text", "categories"):
+            return as_text(labelled(np.full(len(value), -1), ()))
+        if expected == "logicals":
+            return with_missing(np.zeros(len(value), bool), np.ones(len(value), bool))
+        return (
+            np.full(len(value), "NaT", "M8[s]")
+            if expected == "dates"
+            else np.full(len(value), np.nan)
+        )
+    if isinstance(value, Factor) and expected == "numbers":
+        with blaming(f"column '{name}' of the new data, which was numbers in the fit"):
+            numbers(value)
+    raise MassLikeError(
+        f"column '{name}' held {expected} in the fit, but holds {found} in the new data. "
+        "Convert it to the same type."
+    )
+
+
+def same_numbers(variable: Variable, value: Value) -> np.ndarray:
+    if type(value) is not np.ndarray or value.dtype.kind not in "fiu":
+        with blaming(f"'{variable.label}' of the new data"):
+            value = (
+                _in_order(matrix(value), variable) if kind(value) == "a matrix" else numbers(value)
+            )
+    width = value.shape[1] if value.ndim == 2 else 1
+    if width != len(variable.suffixes):
+        raise MassLikeError(
+            f"'{variable.label}' had {len(variable.suffixes)} column(s) in the fit, but has "
+            f"{width} in the new data. Give it the same columns."
+        )
+    return value
+
+
+def _in_order(given: Matrix, variable: Variable) -> np.ndarray:
+    """Columns with the fit's names are matched by name, and others by position."""
+    places = {name: place for place, name in enumerate(given.names or ())}
+    if given.names == variable.suffixes or sorted(places) != sorted(variable.suffixes):
+        return given.values
+    return given.values[:, [places[name] for name in variable.suffixes]]
+
+
+def same_levels(variable: Variable, levels: tuple[str, ...], value: Value) -> Factor:
+    with blaming(f"'{variable.label}' of the new data"):
+        factor = value if isinstance(value, Factor) else factorize(value)
+    positions = factor.positions_in(levels)
+    if -1 in positions and (new := [factor.names[i] for i in factor.present() if positions[i] < 0]):
+        alike = [level for level in levels if folded(level) == folded(new[0])]
+        advice = (
+            f"'{new[0]}' differs from '{alike[0]}' only in case or surrounding spaces; correct it."
+            if alike
+            else "Correct or drop those rows, or fit on data that has every level."
+        )
+        raise MassLikeError(
+            f"'{variable.label}' has the new level(s) {listing(new)}; "
+            f"the fit knows {listing(levels)}. {advice}"
+        )
+    return Factor(factor.recoded(positions, len(levels)), levels, levels)
