@@ -1,0 +1,47 @@
+"""Part of a sample, without reading it again: all folds but one, or some of the columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .columns import Array, Columns
+from .estimators import RANK_TOLERANCE, constant_columns
+from .linalg import column_norms
+from .moments import Moments, merge, stack
+
+
+def without_each(parts: Sequence[Moments], base: Sequence[Moments] = ()) -> Iterator[Moments]:
+    """For each part in turn, the merge of ``base`` and all the other parts."""
+    if len(parts) == 1:
+        yield base[0]
+        return
+    first, second = parts[: len(parts) // 2], parts[len(parts) // 2 :]
+    yield from without_each(first, [merge([*base, *second])])
+    yield from without_each(second, [merge([*base, *first])])
+
+
+def some_columns(x: Columns, kept: Array) -> Columns:
+    """The columns at ``kept``, which are in increasing order. Nothing is copied."""
+    if len(kept) == x.shape[1]:
+        return x
+    vectors = [vector for part in x.parts for vector in np.atleast_2d(part.T)]
+    narrow = Columns.of(vectors[j] for j in kept)
+    return narrow if x.index is None else narrow.take(x.index)
+
+
+def moments_of_columns(moments: Moments, kept: Array) -> Moments:
+    roots = tuple(stack([root[:, kept]], moments.spread) for root in moments.roots)
+    means, remainders = moments.means[:, kept], moments.remainders[:, kept]
+    return replace(moments, means=means, remainders=remainders, roots=roots)
+
+
+def informative_columns(moments: Moments) -> Array:
+    """The columns that vary within groups and, if the moments can tell, depend on no others."""
+    root = moments.pooled_root
+    kept = np.flatnonzero(~constant_columns(root, moments.means, moments.total))
+    if not 0 < len(kept) <= min(len(root), moments.total - len(moments.counts)):
+        return kept
+    root = root[:, kept]
+    unexplained = np.abs(np.linalg.qr(root, mode="r").diagonal())
+    return kept[unexplained > RANK_TOLERANCE * column_norms(root)]
