@@ -114,7 +114,7 @@ def test_a_row_with_na_has_no_prediction_and_a_pickled_fit_predicts():
 
 
 def test_printing_stays_short():
-    text = repr(ml.msda(*wide(p=3000), penalty=1.15))
+    text = repr(ml.msda(*wide(p=3000), penalty=1.55))
     assert "smaller ones are in fit.theta" in text and len(text.splitlines()) < 40
 
 

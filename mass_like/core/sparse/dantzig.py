@@ -4,14 +4,16 @@ A feasible z is optimal if some y has |H y| <= 1 and c'y - penalty |y|_1 = |z|_1
 keeps such a pair, with as many nonzeros in y (the tight constraints) as in z (the support).
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy import ndarray
 
 from mass_like.core.sparse import kernels
 from mass_like.core.sparse.hessians import Dense, Symmetric
-from mass_like.core.sparse.path import Solution
+from mass_like.core.sparse.path import NEAR, Solution
 
 MOST_TERMS = 1300  # nonzero unknowns; the time grows as their fourth power
 
@@ -30,6 +32,8 @@ class Dantzig:
     H is positive semidefinite, so a proof of infeasibility on the set holds for all rows too.
     """
 
+    STRIDE: ClassVar[float] = NEAR
+
     hessian: Dense | Symmetric
     target: ndarray
 
@@ -39,10 +43,18 @@ class Dantzig:
         top = float(size.max())
         return _Vertex(top, basis[0], self.target[:0], basis, np.empty((2, 0)), nearness)
 
-    def step(self, start: _Vertex, penalty: float, tolerance: float, most: float) -> _Vertex | None:
+    def steps(
+        self, start: _Vertex, penalties: ndarray, tolerance: float, most: float
+    ) -> Iterator[_Vertex]:
         """The simplex method is exact whatever the tolerance."""
+        for penalty in penalties:
+            if (vertex := self._step(start, penalty, min(most, MOST_TERMS))) is None:
+                return
+            yield (start := vertex)
+
+    def _step(self, start: _Vertex, penalty: float, most: float) -> _Vertex | None:
         working = np.union1d(start.basis, _largest(start.nearness, 3 * len(start.rows) + 100))
-        while found := self._pivot(start, working, penalty, min(most, MOST_TERMS)):
+        while found := self._pivot(start, working, penalty, most):
             vertex = self._vertex(*found, penalty)
             if vertex is None or vertex.nearness.max() <= 1 + 1e-9:
                 return vertex

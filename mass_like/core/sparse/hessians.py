@@ -31,9 +31,15 @@ def inverse_of(covariance: ndarray) -> ndarray | None:
     return (vectors / values) @ vectors.T if values[0] > 1e-12 * values[-1] else None
 
 
+def used_and_places(indices: ndarray) -> tuple[ndarray, ndarray]:
+    """``np.unique(indices, return_inverse=True)`` for small whole numbers, but quicker."""
+    used = np.bincount(indices).nonzero()[0]
+    return used, used.searchsorted(indices)
+
+
 def _sandwich(a: ndarray, b: ndarray, i: ndarray, j: ndarray, values: ndarray) -> ndarray:
     """a R b for the R with these values at (i, j), skipping its empty rows and columns."""
-    (rows, i), (columns, j) = np.unique(i, return_inverse=True), np.unique(j, return_inverse=True)
+    (rows, i), (columns, j) = used_and_places(i), used_and_places(j)
     packed = np.zeros((len(rows), len(columns)))
     packed[i, j] = values
     return a[rows].T @ (packed @ b[columns])
@@ -53,7 +59,7 @@ class Dense:
         return self.matrix.take(rows, axis=0).take(rows, axis=1)
 
     def product(self, rows: ndarray, values: ndarray) -> ndarray:
-        return self.matrix[rows].T @ values
+        return (values.T @ self.matrix[rows]).T
 
     def form(self, rows: ndarray, values: ndarray) -> ndarray:
         """z' H z (q, q)."""
@@ -119,7 +125,8 @@ class Kronecker:
         return self.a[np.ix_(i, i)] * self.b[np.ix_(j, j)]
 
     def product(self, rows: ndarray, values: ndarray) -> ndarray:
-        return self.pack(_sandwich(self.a, self.b, *self.entries(rows), values[:, 0]))
+        i, j = self.entries(rows)
+        return np.array([_sandwich(self.a, self.b, i, j, z).ravel() for z in values.T]).T
 
     def solve(self, c: ndarray) -> ndarray | None:
         a, b = inverse_of(self.a), inverse_of(self.b)
@@ -127,7 +134,7 @@ class Kronecker:
 
     def sweeper(self, rows: ndarray) -> Sweeper:
         i, j = self.entries(rows)
-        used, places = np.unique(np.concatenate([i, j]), return_inverse=True)
+        used, places = used_and_places(np.concatenate([i, j]))
         a, b = Dense(self.a).block(used), Dense(self.b).block(used)
         return partial(kernels.kronecker_sweeps, a, b, places[: len(i)], places[len(i) :])
 

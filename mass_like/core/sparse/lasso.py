@@ -1,25 +1,33 @@
 """The group lasso in its covariance form: minimize tr(z'Hz) / 2 - tr(c'z) + penalty * sum |z_j|."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from numpy import ndarray
 
 from mass_like.core.sparse.hessians import Dense, Factored, Kronecker, Sweeper
-from mass_like.core.sparse.path import Solution, row_norms
+from mass_like.core.sparse.path import NEAR, Solution, row_norms
 
+_BATCH = 10  # penalties, at most
 _MOST_NEWTON = 1700  # unknowns; past this, a dense Newton step costs too much
 
 
 @dataclass(frozen=True)
 class _Point(Solution):
-    gradient: ndarray  # c - H z (m, q)
+    pull: ndarray  # the norm of each row of c - H z (m,)
 
 
 @dataclass(frozen=True)
 class Lasso:
-    """Solved on a working set of rows, which grows until all rows are optimal."""
+    """Solved on a working set of rows, which grows until all rows are optimal.
+
+    Nearby penalties share a working set, and one product with H verifies them all.
+    """
+
+    STRIDE: ClassVar[float] = 0.05
 
     hessian: Dense | Factored | Kronecker
     target: ndarray
@@ -35,57 +43,84 @@ class Lasso:
         return (row_norms(self.target) * self._weights).max()
 
     def start(self) -> _Point:
-        top = row_norms(self.target).max()
-        return _Point(top, np.arange(0), self.target[:0], self.target)
+        pull = row_norms(self.target)
+        return _Point(pull.max(), np.arange(0), self.target[:0], pull)
 
-    def step(self, start: _Point, penalty: float, tolerance: float, most: float) -> _Point | None:
-        rows, values, gradient = start.rows, start.values, start.gradient
-        pull = row_norms(gradient)
-        for _ in range(100):
-            # The strong rule picks the rows likely to enter; the set at most doubles.
-            pull[rows] = 0
-            likely = np.flatnonzero(pull > max(2 * penalty - start.penalty, 0.9 * penalty))
-            if len(likely) > (room := len(rows) + 30):
-                likely = likely[np.argpartition(-pull[likely], room)[:room]]
-            working = np.sort(np.concatenate([rows, likely]))
-            z = np.zeros((len(working), values.shape[1]))
-            z[np.searchsorted(working, rows)] = values
-            solved = self._minimize(working, z, penalty, tolerance * self._unit)
-            if solved is None:
-                return None
-            nonzero = solved.any(axis=1)
-            rows, values = working[nonzero], solved[nonzero]
-            if len(rows) > most:
-                return None
-            gradient = self.target - self.hessian.product(rows, values)
-            pull = row_norms(gradient)
-            outside = np.flatnonzero(pull > penalty)
-            weights = self._weights[outside]
-            if not weights.all():  # The objective falls for ever along such a row.
-                return None
-            excess = ((pull[outside] - penalty) * weights).max(initial=0)
-            error = _error(gradient[rows], values, penalty) * self._weights[rows]
-            rounding = min(1e-15 * self.hessian.root[rows] @ row_norms(values), 1e-8 * self._unit)
-            if max(excess, error.max(initial=0)) <= 10 * tolerance * self._unit + rounding:
-                return _Point(penalty, rows, values, gradient)
-        return None
+    def steps(
+        self, start: _Point, penalties: ndarray, tolerance: float, most: float
+    ) -> Iterator[_Point]:
+        # Along an empty row of H, the objective falls for ever unless the penalty holds it.
+        penalties = penalties[penalties >= start.pull[self._weights == 0].max(initial=0)]
+        point, attempts = start, 0
+        while len(penalties) and (attempts := attempts + 1) < 100:
+            batch = penalties[: min(np.count_nonzero(penalties >= NEAR * penalties[0]), _BATCH)]
+            working, crowded = self._working_set(point, batch)
+            z = np.zeros((len(working), self.target.shape[1]))
+            z[np.searchsorted(working, point.rows)] = point.values
+            near = (1e-3 if crowded else tolerance) * self._unit
+            solved = list(self._minimize(working, z, batch, near, most))
+            if not solved:
+                return
+            for point, error in self._checked(working, np.array(solved), batch):
+                if not error <= 10 * tolerance * self._unit:
+                    break
+                yield point
+                penalties, attempts = penalties[1:], 0
+            else:
+                if len(solved) < len(batch):
+                    return
 
-    def _minimize(self, rows: ndarray, z: ndarray, penalty: float, near: float) -> ndarray | None:
-        """Coordinate descent while it gains quickly, then Newton's method."""
-        if not len(rows):
-            return z
-        c = self.target[rows]
+    def _working_set(self, point: _Point, batch: ndarray) -> tuple[ndarray, bool]:
+        """The support and the rows likeliest to join it; and whether any violator is left out."""
+        pull, room = point.pull.copy(), len(point.rows) + 100
+        pull[point.rows] = 0
+        likely = np.flatnonzero(pull > 0.9 * batch[-1])
+        likely = likely[self._weights[likely] > 0]
+        crowded = np.count_nonzero(pull[likely] > batch[0]) > room
+        if len(likely) > room:
+            likely = likely[np.argpartition(-pull[likely], room)[:room]]
+        return np.sort(np.concatenate([point.rows, likely])), bool(crowded)
+
+    def _minimize(
+        self, rows: ndarray, z: ndarray, batch: ndarray, near: float, most: float
+    ) -> Iterator[ndarray]:
+        """On these rows only: coordinate descent while it gains quickly, then Newton's method."""
+        c, sweep = self.target[rows], self.hessian.sweeper(rows)
         affordable = len(rows) <= _MOST_NEWTON
-        rounds = 2 + len(rows) // 25 if affordable else 100
-        z, done = _descend(self.hessian.sweeper(rows), c, z, penalty, near, rounds)
-        if done:
-            return z
-        return _newton(self.hessian.block(rows), c, z, penalty, near) if affordable else None
+        for penalty in batch:
+            z, done = _descend(sweep, c, z, penalty, near, 2 + len(z) // 25 if affordable else 100)
+            if not done:
+                found = (
+                    _newton(self.hessian.block(rows), c, z, penalty, near) if affordable else None
+                )
+                if found is None:
+                    return
+                z = found
+            if len(z) > most and np.count_nonzero(z.any(axis=1)) > most:
+                return
+            yield z
 
-
-def _error(gradient: ndarray, values: ndarray, penalty: float) -> ndarray:
-    """How far each nonzero row is from its optimality condition."""
-    return row_norms(gradient - penalty * values / row_norms(values)[:, None])
+    def _checked(self, rows: ndarray, z: ndarray, batch: ndarray) -> Iterator[tuple[_Point, float]]:
+        """Each of L solutions z (L, len(rows), q), and how far it is from optimal on all rows."""
+        count, _, width = z.shape
+        penalties = batch[:count, None]
+        product = self.hessian.product(rows, np.hstack(list(z)))
+        gradient = product.T.reshape(count, width, -1)
+        np.subtract(self.target.T, gradient, out=gradient)
+        pull = np.sqrt(np.einsum("lqm,lqm->lm", gradient, gradient))
+        norms = np.sqrt(np.einsum("lsq,lsq->ls", z, z))
+        nonzero = norms > 0
+        # A zero row may pull up to the penalty. Any other pulls exactly that, in its own direction.
+        expected = z * (penalties / np.where(nonzero, norms, 1))[..., None]
+        miss = np.sqrt(((gradient[..., rows].transpose(0, 2, 1) - expected) ** 2).sum(axis=2))
+        excess = pull - penalties
+        excess[:, rows] = np.where(nonzero, miss, excess[:, rows])
+        errors = (excess * self._weights).max(axis=1)
+        errors -= np.minimum(1e-15 * norms @ self.hessian.root[rows], 1e-8 * self._unit)  # rounding
+        for penalty, values, kept, pulls, error in zip(
+            batch, z, nonzero, pull, errors, strict=False
+        ):
+            yield _Point(penalty, rows[kept], values[kept], pulls), error
 
 
 def _descend(
@@ -125,8 +160,6 @@ def _newton(h: ndarray, c: ndarray, z: ndarray, penalty: float, near: float) -> 
     from scipy.optimize import nnls
 
     root, identity = np.sqrt(np.diag(h)), np.eye(len(h))
-    if not root.all():
-        return None
 
     def eliminate(r: ndarray) -> tuple[tuple, ndarray, float]:
         factors = lu_factor(penalty * identity + h * r, check_finite=False)

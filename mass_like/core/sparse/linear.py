@@ -9,7 +9,7 @@ from numpy import ndarray
 from mass_like.core.rules import half_distances
 from mass_like.core.sparse.hessians import Dense, Factored
 from mass_like.core.sparse.lasso import Lasso
-from mass_like.core.sparse.path import Solution, follow, series, solve
+from mass_like.core.sparse.path import Problem, Solution, follow, series, solve
 from mass_like.core.sparse.task import Centred, Task
 
 
@@ -22,23 +22,25 @@ class Directions:
     whitening: ndarray  # likewise (s, rank)
 
 
-def fit_directions(sample: Centred, penalty: float) -> Directions:
-    """Minimize tr(Theta' S Theta) / 2 - tr(Delta' Theta) + penalty * sum |Theta_j|."""
-    hessian = _covariance(sample)
-    solution = solve(Lasso(hessian, sample.differences), penalty, "penalty")
-    return _directions(sample, hessian, solution)
+def lasso_of(sample: Centred) -> Lasso:
+    """Minimize tr(Theta' S Theta) / 2 - tr(Delta' Theta) + penalty * sum |Theta_j|.
 
-
-def _covariance(sample: Centred) -> Dense | Factored:
-    """The pooled covariance, as a matrix only where that is smaller than the rows."""
+    The pooled covariance S is formed only where it is smaller than the rows.
+    """
     residuals, (n, p) = sample.residuals, sample.residuals.shape
     degrees = n - len(sample.counts)
-    return Dense(residuals.T @ residuals / degrees) if p < n else Factored(residuals, degrees)
+    pooled = Dense(residuals.T @ residuals / degrees) if p < n else Factored(residuals, degrees)
+    return Lasso(pooled, sample.differences)
 
 
-def _directions(sample: Centred, hessian: Dense | Factored, solution: Solution) -> Directions:
+def fit_directions(sample: Centred, penalty: float) -> Directions:
+    problem = lasso_of(sample)
+    return _directions(sample, problem, solve(problem, penalty, "penalty"))
+
+
+def _directions(sample: Centred, problem: Problem, solution: Solution) -> Directions:
     theta = solution.values / sample.scale[solution.rows, None]
-    within = hessian.form(solution.rows, solution.values)
+    within = problem.hessian.form(solution.rows, solution.values)
     # Directions in which the projections do not vary are dropped, as by a pseudo-inverse.
     spread = np.sqrt(np.diag(within))
     spread[spread == 0] = 1
@@ -58,19 +60,18 @@ class LinearSearch:
 
     @classmethod
     def of(cls, task: Task, sample: Centred) -> "LinearSearch":
-        problem, (n, p) = Lasso(_covariance(sample), sample.differences), sample.residuals.shape
+        problem, (n, p) = lasso_of(sample), sample.residuals.shape
         grid = series(problem.start().penalty, 0.001 if n - len(sample.counts) > p else 0.02, 100)
         selected = [len(solution.rows) for solution in follow(problem, grid, n)]
         return cls(task, grid[: len(selected), None], np.array(selected))
 
     def log_densities(self, train: ndarray, test: ndarray) -> Iterator[tuple[int, ndarray]]:
         sample = self.task.sample(train)
-        hessian, x = _covariance(sample), self.task.x.read(test, sample.means[0])
+        problem, x = lasso_of(sample), self.task.x.read(test, sample.means[0])
         means = sample.means - sample.means[0]
-        grid, most = [np.inf, *self.penalties[1:, 0]], len(self.task.codes)
-        path = follow(Lasso(hessian, sample.differences), grid, most)
+        path = follow(problem, np.append(np.inf, self.penalties[1:, 0]), len(train))
         for candidate, solution in enumerate(path):
-            found = _directions(sample, hessian, solution)
+            found = _directions(sample, problem, solution)
             centres = means[:, found.columns] @ found.whitening
             scores = x[:, found.columns] @ found.whitening
             yield candidate, -half_distances(scores, centres)

@@ -1,9 +1,9 @@
 """Following a sparse problem's solution down from the penalty at which it is zero."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy import ndarray
@@ -11,7 +11,7 @@ from numpy import ndarray
 from mass_like.errors import MassLikeError
 
 EXACT, ROUGH = 1e-12, 1e-5  # tolerances on the optimality conditions: for answers, for tuning
-_STRIDE = 0.8  # of the penalty, between warm starts
+NEAR = 0.8  # a solution is a good start for penalties down to this fraction of its own
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Solution:
 class Problem(Protocol):
     """A problem in H and a target c (m, q): a `Lasso` or a `Dantzig`."""
 
+    STRIDE: ClassVar[float]  # the ratio of penalties that is best crossed in one step
+
     @property
     def hessian(self) -> Any: ...
 
@@ -35,8 +37,10 @@ class Problem(Protocol):
     def start(self) -> Solution:
         """The zero solution, at the smallest penalty that gives it."""
 
-    def step(self, start: Any, penalty: float, tolerance: float, most: float) -> Solution | None:
-        """The verified solution at a smaller penalty; None if none is found in `most` rows."""
+    def steps(
+        self, start: Any, penalties: ndarray, tolerance: float, most: float
+    ) -> Iterator[Solution]:
+        """Verified solutions at falling penalties, until none is found with at most `most` rows."""
 
 
 def row_norms(z: ndarray) -> ndarray:
@@ -49,15 +53,11 @@ def series(top: float, ratio: float, count: int) -> ndarray:
     return top * np.geomspace(1, ratio, count if top > 0 else 1)
 
 
-def follow(problem: Problem, penalties: Iterable[float], most: float) -> Iterator[Solution]:
+def follow(problem: Problem, penalties: ndarray, most: float) -> Iterator[Solution]:
     """Rough solutions at falling penalties, until there is none with at most `most` rows."""
-    solution = problem.start()
-    for penalty in penalties:
-        if penalty < solution.penalty:
-            if (following := problem.step(solution, penalty, ROUGH, most)) is None:
-                return
-            solution = following
-        yield solution
+    start = problem.start()
+    yield from [start] * np.count_nonzero(penalties >= start.penalty)
+    yield from problem.steps(start, penalties[penalties < start.penalty], ROUGH, most)
 
 
 def solve(problem: Problem, penalty: float, name: str, remedy: str = "") -> Solution:
@@ -65,34 +65,24 @@ def solve(problem: Problem, penalty: float, name: str, remedy: str = "") -> Solu
     if penalty == 0 and (z := problem.hessian.solve(problem.target)) is not None:
         rows = np.flatnonzero(z.any(axis=1))
         return Solution(0.0, rows, z[rows])
-    solution = problem.start()
+    solution, stride = problem.start(), problem.STRIDE
     lowest = penalty or 1e-6 * solution.penalty
-    while lowest < solution.penalty:
-        goal = max(_STRIDE * solution.penalty, lowest)
-        following = problem.step(solution, goal, EXACT if goal == lowest else ROUGH, np.inf)
-        if following is None:
-            lowest = _smallest(problem, solution, goal)
-            break
-        solution = following
-    if lowest == penalty:
+    # A failed step is tried again from nearer. Once it has failed from near, this is a bisection.
+    while lowest < solution.penalty and stride < 0.995:
+        goal, bisecting = max(stride * solution.penalty, lowest), stride > math.sqrt(NEAR) - 1e-9
+        tolerance = EXACT if goal == lowest or bisecting else ROUGH
+        following = next(problem.steps(solution, np.array([goal]), tolerance, np.inf), None)
+        if following is None or bisecting:
+            stride = math.sqrt(goal / solution.penalty)
+        solution = following or solution
+    if solution.penalty <= penalty:
         return solution
     raise MassLikeError(
         f"the {name} {penalty:g} is too small for these data: with a singular or nearly singular "
         "covariance there is no solution, or none sparse enough to compute. The smallest that "
-        f"works is {_round_up(lowest):g}. Use that or more, or leave penalty out to tune it"
+        f"works is {_round_up(solution.penalty):g}. Use that or more, or leave penalty out to tune it"
         f"{remedy}."
     )
-
-
-def _smallest(problem: Problem, solved: Solution, failed: float) -> float:
-    """The smallest penalty that can be solved, to 1%, by bisection."""
-    while solved.penalty > 1.01 * failed:
-        middle = math.sqrt(solved.penalty * failed)
-        if (solution := problem.step(solved, middle, EXACT, np.inf)) is None:
-            failed = middle
-        else:
-            solved = solution
-    return solved.penalty
 
 
 def _round_up(value: float) -> float:

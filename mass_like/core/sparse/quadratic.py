@@ -11,7 +11,7 @@ import numpy as np
 from numpy import ndarray
 
 from mass_like.core.sparse.dantzig import Dantzig
-from mass_like.core.sparse.hessians import Dense, Kronecker, Symmetric, inverse_of
+from mass_like.core.sparse.hessians import Dense, Kronecker, Symmetric, inverse_of, used_and_places
 from mass_like.core.sparse.intercept import best_threshold, logistic_slope
 from mass_like.core.sparse.lasso import Lasso
 from mass_like.core.sparse.path import Problem, Solution, solve
@@ -30,7 +30,7 @@ class Form:
     def of(cls, problem: Problem, solution: Solution) -> "Form":
         """The symmetric part of a solution to a quadratic problem."""
         entries = np.append(*problem.hessian.entries(solution.rows))
-        columns, places = np.unique(entries, return_inverse=True)
+        columns, places = used_and_places(entries)
         matrix = np.zeros((len(columns), len(columns)))
         matrix[tuple(places.reshape(2, -1))] = solution.values[:, 0]
         return cls(columns, (matrix + matrix.T) / 2)

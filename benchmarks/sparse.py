@@ -1,0 +1,171 @@
+"""The sparse methods: speed beside general solvers, memory, and error beside the Bayes error.
+
+Run with ``python benchmarks/sparse.py [speed] [memory] [accuracy]``; the default is all three.
+Times are the best of several runs, after numba has compiled or loaded its loops.
+"""
+
+import sys
+import time
+import timeit
+import tracemalloc
+
+import numpy as np
+from scipy.optimize import linprog
+from scipy.stats import multivariate_normal
+from sklearn.linear_model import Lasso, lasso_path
+
+import mass_like as ml
+from mass_like.core.columns import Columns
+from mass_like.core.sparse.linear import LinearSearch, lasso_of
+from mass_like.core.sparse.path import follow
+from mass_like.core.sparse.task import Task
+
+RUNS = 30
+
+
+def decaying(p, ratio):
+    return ratio ** abs(np.subtract.outer(np.arange(p), np.arange(p)))
+
+
+def linear_model(number, n, rng, p=800):
+    """Mai, Yang and Zou's models 1, 5 and 6: rows, groups, and the Bayes rule's classes."""
+    ratio, beta = 0.8 if number == 6 else 0.5, np.zeros((4, 8))
+    if number == 1:
+        beta[:] = 1.6 * np.repeat(np.eye(4), 2, axis=1)
+    else:
+        beta[1:] = 1.2 * np.array([[1] * 8, [-1] * 4 + [1] * 4, [-1, 1] * 4])
+    x, y = rng.normal(size=(n, p)), np.arange(n) % 4
+    for j in range(1, p):
+        x[:, j] = ratio * x[:, j - 1] + np.sqrt(1 - ratio**2) * x[:, j]
+    means = beta @ ratio ** abs(np.subtract.outer(np.arange(8), np.arange(p)))
+    x += means[y]
+    return x, y, (x[:, :8] @ beta.T - (beta * means[:, :8]).sum(axis=1) / 2).argmax(axis=1)
+
+
+def quadratic_model(name, n, rng, p=50):
+    """Jiang, Wang and Leng's models 2 ("diagonal") and 3 ("equal"), or Cai and Zhang's "pairs"."""
+    first = decaying(p, 0.5)
+    if name == "pairs":
+        first, difference = np.linalg.inv(first) + 2 * np.eye(p), np.zeros((p, p))
+        difference[tuple(np.random.default_rng(0).permutation(p)[:20].reshape(2, 10))] = 2.5**0.5
+        covariances = np.linalg.inv([first, first + difference + difference.T])
+        means = [np.zeros(p), covariances[1, :, :10].sum(axis=1)]
+    else:
+        covariances = np.linalg.inv([first, first + (name == "diagonal") * np.eye(p)])
+        means = [covariances[0, :, :2] @ [0.6, 0.8], np.zeros(p)]
+    groups = [multivariate_normal(*group) for group in zip(means, covariances, strict=True)]
+    x = np.concatenate([group.rvs(n // 2, rng) for group in groups])
+    return x, np.repeat([0, 1], n // 2), np.argmax([group.logpdf(x) for group in groups], axis=0)
+
+
+def best(function, repeat=3):
+    return min(timeit.repeat(function, number=1, repeat=repeat))
+
+
+def linear_speed(n, p):
+    x, y, _ = linear_model(1, n, np.random.default_rng(0), p)
+    task = Task(Columns.of([x]), y, np.full(4, 0.25), standardize=True)
+    path = LinearSearch.of(task, task.sample())
+    last = np.flatnonzero(path.selected <= n // 2)[-1]
+    penalty, count = path.penalties[last, 0], path.selected[last]
+    scaled = np.asfortranarray((x - x.mean(axis=0)) / x.std(axis=0))
+    indicators = np.eye(4)[y, 1:] - 0.25
+    top = np.linalg.norm(scaled.T @ indicators, axis=1).max() / n
+
+    def baseline(lowest):
+        return lasso_path(scaled, indicators, alphas=np.geomspace(top, lowest, 100), tol=1e-6)
+
+    alphas, coefficients, _ = baseline(top / 10)
+    lowest = alphas[abs(coefficients.any(axis=0).sum(axis=0) - count).argmin()]
+    grid = np.geomspace(path.penalties[0, 0], penalty, 100)
+    theirs = best(lambda: baseline(lowest))
+    print(f"msda, {n} x {p:,}, down to {count} variables: lasso_path {theirs:.3f} s")
+    for name, function in {
+        "100 penalties": lambda: list(follow(lasso_of(task.sample()), grid, n)),
+        "the last penalty": lambda: ml.msda(x, y, penalty=penalty),
+        "tuned, 6 longer paths": lambda: ml.msda(x, y),
+    }.items():
+        ours = best(function)
+        print(f"  {name}: {ours:.3f} s, {theirs / ours:.2g}x")
+
+
+def quadratic_speed(fraction, p=40):
+    x, y, _ = quadratic_model("diagonal", 200, np.random.default_rng(0), p)
+    a, b = (np.cov(x[y == k].T, bias=True) for k in (0, 1))
+    c = (a - b).ravel()
+    penalty = fraction * abs(c).max()
+    options = {"penalty": (penalty, 0.5), "standardize": False, "ridge": 0}
+
+    def lasso():
+        roots = np.linalg.cholesky([a, b])
+        target = np.linalg.solve(roots[0], np.linalg.solve(roots[1], a - b).T).ravel()
+        model = Lasso(penalty / p**2, fit_intercept=False, tol=1e-10, max_iter=100_000)
+        r = model.fit(np.kron(*roots).T, target).coef_.reshape(p, p)
+        return (r + r.T) / 2
+
+    def highs():
+        h = (np.kron(a, b) + np.kron(b, a)) / 2
+        rows, limits = np.block([[h, -h], [-h, h]]), np.r_[penalty + c, penalty - c]
+        return np.subtract(*linprog(np.ones(2 * p**2), rows, limits).x.reshape(2, p, p))
+
+    for model, baseline, repeat in ((ml.daqda, lasso, 3), (ml.sdar, highs, 1)):
+        ours = best(lambda model=model: model(x, y, **options), 5)
+        results = []
+        theirs = best(lambda f=baseline, results=results: results.append(f()), repeat)
+        fit = model(x, y, **options)
+        gap = abs(abs(fit.quadratic.to_numpy()).sum() / abs(results[0]).sum() - 1)
+        print(
+            f"{model.__name__}, p = {p}, {len(fit.interactions)} terms: {ours:.4f} s; "
+            f"{baseline.__name__} {theirs:.3f} s, {theirs / ours:.0f}x; L1 norms differ by {gap:.0e}"
+        )
+
+
+def speed():
+    for n, p in ((300, 800), (200, 5000)):
+        linear_speed(n, p)
+    for fraction in (0.3, 0.1):
+        quadratic_speed(fraction)
+
+
+def memory():
+    rng = np.random.default_rng(0)
+    cases = [(ml.msda, "model 1", linear_model(1, 200, rng, 50_000))]
+    for name in ("diagonal", "pairs"):
+        data = quadratic_model(name, 200, rng, 200)
+        cases += [(ml.daqda, name, data), (ml.sdar, name, data)]
+    for model, name, (x, y, _) in cases:
+        model(x[:, :5], y)
+        start = time.perf_counter()
+        model(x, y)
+        seconds = time.perf_counter() - start
+        tracemalloc.start()
+        model(x, y)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        print(
+            f"{model.__name__} tuned on {name}, {len(x)} x {x.shape[1]:,}: {seconds:.1f} s, "
+            f"{peak / 1e6:.0f} MB beyond the data's {x.nbytes / 1e6:.1f} MB"
+        )
+
+
+def accuracy():
+    rivals = [ml.daqda, ml.sdar, ml.lda, ml.qda]
+    cases = [(linear_model, number, 300, [ml.msda]) for number in (1, 5, 6)]
+    cases += [(quadratic_model, name, 200, rivals) for name in ("diagonal", "equal")]
+    print(f"Median test error in {RUNS} runs, %")
+    for draw, name, n, models in [*cases, (quadratic_model, "pairs", 400, rivals)]:
+        errors = []
+        for seed in range(RUNS):
+            rng = np.random.default_rng(seed)
+            (x, y, _), (x_test, y_test, bayes) = draw(name, n, rng), draw(name, 2000, rng)
+            classes = [model(x, y).predict(x_test).class_ for model in models]
+            errors.append(100 * np.mean(np.array([bayes, *classes]) != y_test, axis=1))
+        names = ["Bayes", *(model.__name__ for model in models)]
+        medians = zip(names, np.median(errors, axis=0), strict=True)
+        print(f"  model {name}: " + ", ".join(f"{who} {error:.1f}" for who, error in medians))
+
+
+if __name__ == "__main__":
+    parts = {"speed": speed, "memory": memory, "accuracy": accuracy}
+    for part in sys.argv[1:] or parts:
+        parts[part]()
