@@ -21,6 +21,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import MassLikeError
+from ..formula.factor import level_name
 
 _NA_INTEGER = np.iinfo(np.int32).min
 _NA_REAL_BITS = 0x7FF80000000007A2  # the NaN that R reads as NA
@@ -117,7 +118,7 @@ def _vector(values: pd.Series, r: ModuleType) -> Any:
     missing = values.isna().to_numpy()
     if isinstance(values.dtype, pd.CategoricalDtype):
         attributes = {
-            "levels": r.StrSexpVector([str(level) for level in values.cat.categories]),
+            "levels": r.StrSexpVector(list(map(level_name, values.cat.categories.tolist()))),
             "class": ["ordered", "factor"] if values.cat.ordered else "factor",
         }
         codes = values.cat.codes.to_numpy(np.int32) + 1

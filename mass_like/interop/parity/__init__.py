@@ -1,0 +1,44 @@
+"""Fit the user's model again in real R, and compare."""
+
+from ...errors import MassLikeError
+from ...models.fit import Fit, as_fit
+from ..r_session import run_r
+from .compare import model_checks
+from .design import design_in_r
+from .model import failure, model_in_r, obstacle
+from .result import Check, Parity
+
+__all__ = ["Parity", "check_parity"]
+
+_VERSIONS = """
+installed <- Filter(function(name) nzchar(system.file(package = name)), c("MASS", "klaR"))
+c(
+  list(R = paste(R.version$major, R.version$minor, sep = ".")),
+  sapply(installed, utils::packageDescription, fields = "Version", simplify = FALSE)
+)
+"""
+
+
+def check_parity(fit: Fit) -> Parity:
+    """Fit the same model in R, from the same rows and formula, and compare the two.
+
+    This needs R, MASS and rpy2; a blended fit also needs klaR. The result's ``ok`` is True if all
+    agrees, False if something differs, and None if nothing differs but R could not check it all.
+
+    >>> import mass_like as ml
+    >>> ml.check_parity(ml.lda("Species ~ .", ml.datasets.iris())).ok  # doctest: +SKIP
+    True
+    """
+    as_fit(fit, "check_parity").training.checked_rows("check_parity()")
+    versions = {name: str(version[0]) for name, version in run_r(_VERSIONS).items()}
+    if "MASS" not in versions:
+        raise MassLikeError('this R has no MASS. Run install.packages("MASS") in it.')
+    script, checks = design_in_r(fit)
+    if reason := obstacle(fit, versions):
+        return Parity((*checks, Check.unchecked("model", reason)), versions, script.code)
+    script = model_in_r(fit, script)
+    try:
+        found = script.run("c(unclass(fit)[names(fit) != 'call'], predicted)")
+    except MassLikeError as error:
+        return Parity((*checks, *failure(fit, str(error))), versions, script.code)
+    return Parity((*checks, *model_checks(fit, found)), versions, script.code)

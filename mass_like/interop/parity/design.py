@@ -1,0 +1,131 @@
+"""Have R make the design matrix ``x`` and the ``grouping``, from the raw rows if it can."""
+
+from collections import ChainMap
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core.columns import Array
+from ...core.moments import Spread
+from ...data.frames import as_table, is_frame
+from ...errors import MassLikeError, calling_frame, listing, silenced
+from ...formula import Design, Name, deparse, parse_formula
+from ...formula.syntax import names_in
+from ...formula.table import as_array
+from ...models.call import variables_of
+from ...models.fit import Fit
+from ...models.reading import read
+from ...models.training import Rows, Training
+from ..r_code import check_functions, in_r
+from .result import DIFFERS, Check
+from .script import Script
+
+TOLERANCE = 1e-9  # of each column's largest value
+
+
+def design_in_r(fit: Fit) -> tuple[Script, list[Check]]:
+    """Code that defines ``x`` and ``grouping``, and how they compare with the fit's own."""
+    training, checks = fit.training, []
+    sample = training.fresh_rows("check_parity()").sample
+    x = sample.x.read()
+    if isinstance(training.design, Design):
+        try:
+            return _from_formula(training, training.design, x)
+        except MassLikeError as error:
+            checks = [Check.unchecked("design matrix", f"{error} R was given ours instead.")]
+    grouping = pd.Categorical.from_codes(sample.codes, fit.groups.names)
+    code = "# x: the predictors of the rows used, as a matrix. grouping: their groups, as a factor."
+    return Script(code, {"x": x, "grouping": grouping}), checks
+
+
+def _from_formula(training: Training, design: Design, x: Array) -> tuple[Script, list[Check]]:
+    check_functions(design)
+    rows, scope = training.fresh_rows("check_parity()"), variables_of(calling_frame()[0])
+    script, respelt = _script(training, rows, scope)
+    found = script.run(
+        "list(x = unname(x), names = colnames(x), levels = levels(grouping), "
+        "codes = as.integer(grouping) - 1L)"
+    )
+    unit = np.maximum(np.abs(x).max(0), np.finfo(float).tiny)
+    groups = Check.of_names("group names", training.groups.names, found["levels"])
+    checks = [
+        Check.of("design matrix", x, found["x"], TOLERANCE, unit),
+        *([] if respelt else [Check.of_names("column names", design.columns, found["names"])]),
+        Check.of("grouping", rows.sample.codes, found["codes"], 0),
+        groups,
+    ]
+    if any(check.status == DIFFERS for check in checks) and _has_changed(training, rows, scope):
+        raise MassLikeError("the data or a variable of the formula has changed since the fit.")
+    return script, checks
+
+
+def _script(training: Training, rows: Rows, scope: Mapping[str, Any]) -> tuple[Script, bool]:
+    """The script, and whether the formula had to be spelt otherwise for R."""
+    request = rows.request
+    formula = parse_formula(request.x).expression
+    names = dict.fromkeys(names_in(formula))
+    columns = {}
+    if request.data is not None:
+        table = as_table(request.data)
+        weights = request.weights if isinstance(request.weights, str) else None
+        wanted = [n for n in table.names if n in names or ("." in names and n != weights)]
+        columns = {name: _for_r(name, table.column(name)) for name in wanted}
+    known = ChainMap(dict(request.env or {}), dict(scope))
+    others = {n: _for_r(n, known[n]) for n in names if n not in columns and n in known}
+    variables = {name: value for name, value in others.items() if value is not None}
+    spelt = in_r(formula, {*columns, *variables})
+    arguments, comments = [deparse(spelt, exact=True)], []
+
+    def provide(name: str, value: Any, meaning: str) -> str:
+        while name in variables:
+            name += "."
+        variables[name] = value
+        comments.append(f"{deparse(Name(name))}: {meaning}.")
+        return deparse(Name(name))
+
+    if columns:
+        given = dict(training.call.arguments).get("data")
+        name = given.text if isinstance(given, Name) else "data"
+        arguments.append(provide(name, columns, "the data given to the fit"))
+    arguments.append("drop.unused.levels = TRUE")
+    frame = f"model.frame({', '.join(arguments)})"
+    if rows.chosen is not None:
+        subset = provide("rows", rows.chosen + 1, "the subset, as row numbers from 1")
+        frame = f"do.call(model.frame, list({', '.join(arguments)}, subset = {subset}))"
+    script = Script(
+        "# " + (" ".join(comments) or "The formula's variables are in scope."), variables
+    )
+    return script.then(
+        f"frame <- {frame}",
+        "x <- model.matrix(terms(frame), frame)",
+        'x <- x[, attr(x, "assign") > 0, drop = FALSE]',
+        "grouping <- factor(model.response(frame))",
+    ), spelt != formula
+
+
+def _for_r(name: str, value: Any) -> Any:
+    """A column, frame or constant in a form that the bridge takes; None if it is not data."""
+    if is_frame(value) and not isinstance(value, Mapping):
+        table = as_table(value)
+        return pd.DataFrame({column: table.column(column) for column in table.names})
+    if isinstance(value, Mapping):
+        return {key: _for_r(name, item) for key, item in value.items()}
+    array = None if value is None else as_array(value)
+    if array is not None and array.dtype.kind == "M":
+        times = pd.DatetimeIndex(array).tz_localize(None)
+        if (times != times.normalize())[times.notna()].any():
+            raise MassLikeError(f"R counts the times in {listing([name])} in seconds, not days.")
+        return times
+    return array
+
+
+def _has_changed(training: Training, rows: Rows, scope: Mapping[str, Any]) -> bool:
+    """Whether the user's data no longer gives the rows that were fitted."""
+    with silenced():
+        now = read(rows.request, training.call, scope, Spread.DIAGONAL).fresh_rows("").sample
+    then = rows.sample
+    return not (
+        np.array_equal(now.codes, then.codes) and np.array_equal(now.x.read(), then.x.read())
+    )
