@@ -116,7 +116,7 @@ def quadratic_speed(fraction, p=40):
         gap = abs(abs(fit.quadratic.to_numpy()).sum() / abs(results[0]).sum() - 1)
         print(
             f"{model.__name__}, p = {p}, {len(fit.interactions)} terms: {ours:.4f} s; "
-            f"{baseline.__name__} {theirs:.3f} s, {theirs / ours:.0f}x; L1 norms differ by {gap:.0e}"
+            f"{baseline.__name__} {theirs:.3f} s, {theirs / ours:.0f}x; L1 norms within {gap:.0e}"
         )
 
 

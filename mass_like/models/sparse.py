@@ -152,14 +152,15 @@ def varying(training: Training, prior: Array, standardize: Any) -> tuple[Task, C
     if len(rows.codes) <= len(prior):
         raise MassLikeError(f"every group has one row, and {function} needs more rows than groups.")
     task = Task(rows.x, rows.codes, prior, options.flag("standardize", standardize))
+    _check_sizes(training, 1e100 if task.standardize else 1e25)
     sample = task.sample()
     flat = np.isinf(sample.scale)
     separating = flat & (np.ptp(sample.means, axis=0) > 1e-14 * abs(sample.means[0]))
     if separating.any():
         names = listing(training.design.columns[j] for j in np.flatnonzero(separating))
         raise MassLikeError(
-            f"{names} is constant within groups but differs between them, so its coefficient "
-            "would be infinite. It may be the response in disguise: leave it out."
+            "a variable that is constant within groups but differs between them has no finite "
+            f"coefficient, and may be the response in disguise. Leave out {names}."
         )
     if flat.all():
         raise MassLikeError("every variable is constant. Give at least one that varies.")
@@ -168,3 +169,15 @@ def varying(training: Training, prior: Array, standardize: Any) -> tuple[Task, C
         task = replace(task, x=Columns.of([rows.x.read()[:, ~flat]]))
         sample = task.sample()
     return task, sample, np.flatnonzero(~flat)
+
+
+def _check_sizes(training: Training, limit: float) -> None:
+    """Refuse variables whose powers, up to the fourth if unstandardized, would not fit a float."""
+    sizes = np.maximum(training.moments.pooled_root[0], abs(training.moments.means).max(axis=0))
+    extreme = np.flatnonzero((sizes > limit) | ((sizes > 0) & (sizes < 1 / limit)))
+    if len(extreme):
+        names = listing(training.design.columns[j] for j in extreme)
+        raise MassLikeError(
+            f"the values of {names} are too large or too small to compute with. Change their "
+            f"units, to bring them between {1 / limit:g} and {limit:g}."
+        )

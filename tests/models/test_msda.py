@@ -137,8 +137,14 @@ def test_bad_options_are_refused(options, message):
         ml.msda("Species ~ .", IRIS, **options)
 
 
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_values_whose_squares_do_not_fit_are_named(size):
+    with pytest.raises(ml.MassLikeError, match="'far' are too large or too small"):
+        ml.msda("Species ~ .", IRIS.assign(far=np.arange(150) * size))
+
+
 def test_variables_with_no_spread_within_groups_are_named():
-    with pytest.raises(ml.MassLikeError, match="'code' is constant within groups"):
+    with pytest.raises(ml.MassLikeError, match="constant within groups.*'code'"):
         ml.msda("Species ~ .", IRIS.assign(code=np.arange(150) // 50))
     with pytest.raises(ml.MassLikeError, match="every variable is constant"):
         ml.msda(np.ones((150, 2)), IRIS.Species)

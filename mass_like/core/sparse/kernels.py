@@ -85,24 +85,26 @@ def kronecker_sweeps(
     for e in range(m):
         _add(right[i[e]], z[0, e], b[j[e]])
     left = right.T.copy()  # (R b)', whose rows are read
+    change = np.zeros(p)  # of the current row of R b, written back when that row ends
     for _ in range(sweeps):
-        longest, e = 0.0, 0
-        while e < m:
-            row = i[e]
-            change = np.zeros(p)  # of this row of R b, written back once
-            while e < m and i[e] == row:
-                curvature = a[row, row] * b[j[e], j[e]]
-                pull = c[0, e] - _dot(a[row], left[j[e]]) - a[row, row] * change[j[e]]
-                pull += curvature * z[0, e]
-                new = np.sign(pull) * (abs(pull) - penalty) / curvature
-                move = (new if abs(pull) > penalty else 0.0) - z[0, e]
-                if move != 0:
-                    z[0, e] += move
-                    _add(change, move, b[j[e]])
-                    longest = max(longest, move * move * curvature)
-                e += 1
-            for column in range(p):
-                left[column, row] += change[column]
+        longest = 0.0
+        for e in range(m):
+            row, column = np.uintp(i[e]), np.uintp(j[e])
+            curvature = a[row, row] * b[column, column]
+            pull = c[0, e] + curvature * z[0, e] - a[row, row] * change[column]
+            for k in range(p):  # At this length, a call would cost as much as its loop.
+                pull -= a[row, k] * left[column, k]
+            new = (pull - min(max(pull, -penalty), penalty)) / curvature
+            move = new - z[0, e]
+            if move != 0:
+                z[0, e] = new
+                longest = max(longest, move * move * curvature)
+                for k in range(p):
+                    change[k] += move * b[column, k]
+            if e == m - 1 or i[e + 1] != i[e]:
+                for k in range(p):
+                    left[k, row] += change[k]
+                    change[k] = 0.0
     objective = 0.0
     for e in range(m):
         objective += z[0, e] * (_dot(a[i[e]], left[j[e]]) / 2 - c[0, e]) + penalty * abs(z[0, e])

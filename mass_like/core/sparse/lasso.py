@@ -1,6 +1,7 @@
 """The group lasso in its covariance form: minimize tr(z'Hz) / 2 - tr(c'z) + penalty * sum |z_j|."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -90,9 +91,10 @@ class Lasso:
         for penalty in batch:
             z, done = _descend(sweep, c, z, penalty, near, 2 + len(z) // 25 if affordable else 100)
             if not done:
-                found = (
-                    _newton(self.hessian.block(rows), c, z, penalty, near) if affordable else None
-                )
+                found = None
+                with suppress(np.linalg.LinAlgError, RuntimeError):  # singular in effect
+                    if affordable:
+                        found = _newton(self.hessian.block(rows), c, z, penalty, near)
                 if found is None:
                     return
                 z = found
@@ -156,18 +158,18 @@ def _newton(h: ndarray, c: ndarray, z: ndarray, penalty: float, near: float) -> 
     (penalty I + h diag(r)) v = c. That leaves a smooth convex function of r >= 0, each of whose
     quadratic models is a non-negative least squares problem. None means that it has no minimum.
     """
-    from scipy.linalg import lu_factor, lu_solve, solve_triangular
+    from scipy.linalg import solve_triangular
     from scipy.optimize import nnls
 
     root, identity = np.sqrt(np.diag(h)), np.eye(len(h))
 
-    def eliminate(r: ndarray) -> tuple[tuple, ndarray, float]:
-        factors = lu_factor(penalty * identity + h * r, check_finite=False)
-        v = lu_solve(factors, c, check_finite=False)
-        return factors, v, (penalty * r.sum() - r @ (c * v).sum(axis=1)) / 2
+    def eliminate(r: ndarray) -> tuple[ndarray, ndarray, float]:
+        system = penalty * identity + h * r
+        v = np.linalg.solve(system, c)
+        return system, v, (penalty * r.sum() - r @ (c * v).sum(axis=1)) / 2
 
     r = row_norms(z)
-    factors, v, objective = eliminate(r)
+    system, v, objective = eliminate(r)
     for _ in range(40):
         z, length = r[:, None] * v, row_norms(v)
         if np.vdot(z, h @ z) < 1e-13 * np.sum((root * r * length) ** 2):  # lost in h's null space
@@ -176,21 +178,18 @@ def _newton(h: ndarray, c: ndarray, z: ndarray, penalty: float, near: float) -> 
         if error.max() <= near + 1e-15 * root @ r:
             return z
         free = np.flatnonzero((r > 0) | (length > 1))
-        curvature = lu_solve(factors, h[:, free])[free] * (v[free] @ v[free].T)
+        curvature = np.linalg.solve(system, h[:, free])[free] * (v[free] @ v[free].T)
         scale = np.sqrt(abs(np.diag(curvature)))
-        try:
-            model = curvature / np.outer(scale, scale)
-            upper = np.linalg.cholesky((model + model.T) / 2 + 1e-10 * np.eye(len(free))).T
-            downhill = solve_triangular(upper, (length[free] ** 2 - 1) / 2 / scale, trans="T")
-            goal = r[free] + solve_triangular(upper, downhill) / scale
-            if goal.min() < 0:
-                goal = nnls(upper, upper @ (scale * r[free]) + downhill)[0] / scale
-        except (np.linalg.LinAlgError, RuntimeError):  # singular to working precision
-            return None
+        model = curvature / np.outer(scale, scale)
+        upper = np.linalg.cholesky((model + model.T) / 2 + 1e-10 * np.eye(len(free))).T
+        downhill = solve_triangular(upper, (length[free] ** 2 - 1) / 2 / scale, trans="T")
+        goal = r[free] + solve_triangular(upper, downhill) / scale
+        if goal.min() < 0:
+            goal = nnls(upper, upper @ (scale * r[free]) + downhill)[0] / scale
         for fraction in 0.25 ** np.arange(20):
             trial = r.copy()
             trial[free] += fraction * (goal - r[free])
-            factors, v, reached = eliminate(trial)
+            system, v, reached = eliminate(trial)
             if reached <= objective + 1e-9 * abs(objective):
                 break
         r, objective = trial, reached

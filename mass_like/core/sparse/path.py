@@ -80,8 +80,8 @@ def solve(problem: Problem, penalty: float, name: str, remedy: str = "") -> Solu
     raise MassLikeError(
         f"the {name} {penalty:g} is too small for these data: with a singular or nearly singular "
         "covariance there is no solution, or none sparse enough to compute. The smallest that "
-        f"works is {_round_up(solution.penalty):g}. Use that or more, or leave penalty out to tune it"
-        f"{remedy}."
+        f"works is {_round_up(solution.penalty):g}. Use that or more, or leave penalty out to "
+        f"tune it{remedy}."
     )
 
 
