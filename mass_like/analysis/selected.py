@@ -1,14 +1,14 @@
 """An lda fit that remembers how its variables were chosen, so that it can be judged fairly."""
 
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
-
-import numpy as np
 
 from ..core.columns import Array, Columns
 from ..core.subsets import some_columns
 from ..core.wilks import Forward
 from ..data.matrix import MatrixDesign
+from ..errors import MassLikeError
 from ..models.fitter import ROW_OPTIONS
 from ..models.linear import LinearFit
 from ..models.training import Training
@@ -40,13 +40,16 @@ class SelectedFit(LinearFit):
 
 @dataclass(frozen=True, eq=False)
 class NarrowedMatrix(MatrixDesign):
-    """Some columns of an unnamed matrix. New data may have just these, or all of ``whole``."""
+    """The columns ``kept`` of a matrix. New data may have just these, or all of ``whole``."""
 
     whole: MatrixDesign
+    kept: Array
 
     def parts(self, data: Any) -> tuple[list[Array], Any]:
-        shape = data.shape if hasattr(data, "shape") else np.asarray(data, object).shape
-        if shape[-1:] != (self.whole.width,) or (len(shape) == 1 and self.width == 1):
+        try:
             return super().parts(data)
-        parts, index = self.whole.parts(data)
-        return list(some_columns(Columns.of(parts), np.array(self.columns)).parts), index
+        except MassLikeError:
+            with suppress(MassLikeError):
+                parts, index = self.whole.parts(data)
+                return list(some_columns(Columns.of(parts), self.kept).parts), index
+            raise

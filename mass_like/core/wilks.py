@@ -55,6 +55,18 @@ class Forward:
         return steps
 
 
+def rao_tests(steps: list[Step], total: float, n_groups: int) -> tuple[Array, Array, Array]:
+    """After each step: lambda, Rao's F for equal group means, and its p-value."""
+    from scipy.special import fdtrc
+
+    log_lambda = np.log([step.partial_lambda for step in steps]).cumsum()
+    p, h = np.arange(1, len(steps) + 1), n_groups - 1
+    root = np.sqrt(np.maximum((p * h) ** 2 - 4, 1) / np.maximum(p**2 + h**2 - 5, 1))
+    error = root * (total - 1 - (p + n_groups) / 2) - p * h / 2 + 1
+    statistic = np.expm1(-log_lambda / root) * error / (p * h)
+    return np.exp(log_lambda), statistic, fdtrc(p * h, error, statistic)
+
+
 def _sweep(within: Array, between: Array, column: int) -> None:
     """Adjust roots of W (r, p) and of T - W (K, p) for one column, in place.
 
