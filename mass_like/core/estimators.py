@@ -121,6 +121,11 @@ def constant_columns(root: Array, means: Array, count: float) -> Array:
     return column_norms(root) <= 2 * EPS * np.sqrt(count) * np.abs(means).max(0)
 
 
+def differing_columns(means: Array) -> Array:
+    """Which columns (p,) have means that differ by more than rounding."""
+    return np.ptp(means, axis=0) > 4 * EPS * np.abs(means).max(0)
+
+
 def spread_for(how: Estimator, shared: bool) -> Spread:
     """The least that must be measured."""
     if how.diagonal:

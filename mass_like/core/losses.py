@@ -3,6 +3,7 @@
 import numpy as np
 
 from .columns import Array
+from .roc import Curve, log_odds
 from .scoring import decide, to_posterior
 
 LOSSES = ("error", "cost", "log_loss", "auc")
@@ -21,17 +22,7 @@ def mean_loss(
             scores = densities + np.log(prior)[:, None]
         if loss == "auc":
             groups = [k for k in range(len(prior)) if weights[truth == k].any()]
-            areas = [_auc(_log_odds(scores, k), truth == k, weights) for k in groups]
+            areas = [Curve.of(log_odds(scores, k), truth == k, weights).area for k in groups]
             return 1 - float(np.mean(areas))
         each = np.logaddexp.reduce(scores) - scores[truth, np.arange(len(truth))]
     return float(weights @ np.where(weights > 0, each, 0) / weights.sum())
-
-
-def _log_odds(scores: Array, k: int) -> Array:
-    return scores[k] - np.logaddexp.reduce(np.delete(scores, k, 0))
-
-
-def _auc(scores: Array, positive: Array, weights: Array) -> float:
-    ranks = np.unique(scores, return_inverse=True)[1]
-    hits, others = np.bincount(ranks, weights * positive), np.bincount(ranks, weights * ~positive)
-    return hits @ (others.cumsum() - others / 2) / (hits.sum() * others.sum())

@@ -38,8 +38,7 @@ def project(
     gaps = covariance.whiten(differences)
     if (np.abs(differences) <= rounding).all() or np.abs(gaps).max() < 16 * EPS:
         raise Degenerate("equal means")
-    centred = np.concatenate([np.zeros_like(gaps[:1]), gaps])
-    centred -= prior @ centred / prior.sum()
+    centred = covariance.whiten(means - centre_of(means, prior))
     weights = np.sqrt(moments.total * prior / (n_groups if mle else n_groups - 1))
     _, values, directions = np.linalg.svd(weights[:, None] * centred, full_matrices=False)
     most = min(n_groups - 1, covariance.rank)

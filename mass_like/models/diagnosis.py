@@ -7,8 +7,7 @@ import numpy as np
 
 from ..core.columns import Array
 from ..core.covariance import Covariance
-from ..core.estimators import Degenerate, within_scale
-from ..core.linalg import EPS
+from ..core.estimators import Degenerate, differing_columns, within_scale
 from ..core.moments import Moments
 from ..core.projection import ignored_gaps
 from ..errors import MassLikeError, listing, warn
@@ -42,7 +41,7 @@ def _explain(error: Degenerate, training: Training) -> str:
                 "none to estimate a covariance. More rows than groups are needed."
             )
         case "few rows":
-            size = moments.counts[error.group]
+            size = float(moments.counts[error.group])
             return (
                 f"some group is too small for 'qda': {group} has {size:g} row{'s' * (size != 1)}, "
                 f"and {p} variable{'s need' if p > 1 else ' needs'} {p + 1}. Drop variables, "
@@ -71,8 +70,7 @@ def _explain(error: Degenerate, training: Training) -> str:
 
 
 def _constant_within_groups(training: Training, columns: Array) -> str:
-    means = training.moments.means[:, columns]
-    separating = columns[np.ptp(means, axis=0) > 4 * EPS * np.abs(means).max(0)]
+    separating = columns[differing_columns(training.moments.means[:, columns])]
     message = f"{_variables(training, columns)} constant within groups"
     if len(separating):
         names = listing(training.design.columns[j] for j in separating)

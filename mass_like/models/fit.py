@@ -13,10 +13,11 @@ from ..core.scoring import Rule
 from ..display.document import Section, as_text
 from ..display.rprint import matrix_text, vector_text
 from ..errors import MassLikeError, listing, suggestion
+from .cross_validation import leave_one_out
 from .groups import Groups
 from .new_data import Cases
 from .prediction import Prediction
-from .training import Training
+from .training import Rows, Training
 
 if TYPE_CHECKING:
     from .cutoff import Cutoff
@@ -94,11 +95,16 @@ class Fit:
         """Each group's fitted covariance, or a refusal that names ``purpose``."""
         raise MassLikeError(f"{purpose} needs covariances, which this fit does not estimate.")
 
-    def leave_one_out(self, fresh: bool = False) -> Prediction:
-        """Each training row's prediction by the fit to all other rows, as ``CV=True`` gives."""
+    def left_out_densities(self, rows: Rows) -> Array:
+        """Each training row's log densities (K, N) under the fit to all others; NaN if none."""
         raise MassLikeError(
             f"{self.training.call.function} has no leave-one-out rule. Use evaluate(fit, cv=10)."
         )
+
+    def leave_one_out(self, fresh: bool = False) -> Prediction:
+        """The predictions of ``CV=True``. ``fresh`` rows cannot have been edited since the fit."""
+        rows = self.training.fresh_rows if fresh else self.training.checked_rows
+        return leave_one_out(self, rows("leave-one-out CV"))
 
     def printed_parts(self) -> list[str]:
         """The paragraphs of ``print(fit)``, before any costs."""

@@ -81,6 +81,8 @@ class Groups:
         if isinstance(given, Mapping):
             values = _numbers(list(given.values()), "prior")
             levels = self._levels_of(given, "prior")
+            if values.ndim > 1:
+                raise MassLikeError("invalid prior: it must map each group to one number.")
         else:
             values = _numbers(given, "prior")
             levels = self._levels_for(values.shape, 1, "prior")

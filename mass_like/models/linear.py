@@ -10,19 +10,21 @@ from ..core import rules
 from ..core.columns import Array
 from ..core.covariance import Covariance
 from ..core.downdates import linear_downdate
-from ..core.estimators import Estimator, pooled
+from ..core.estimators import Degenerate, Estimator, constant_columns, differing_columns, pooled
 from ..core.moments import Moments
 from ..core.projection import Projection, centre_of, project
 from ..core.regularized_downdates import RegularizedDowndates
 from ..core.scoring import Rule
+from ..core.subsets import moments_of_columns
 from ..display.rprint import matrix_text, vector_text
 from ..errors import MassLikeError, listing
 from . import options
-from .cross_validation import leave_one_out
+from .cross_validation import downdated
 from .fit import Fit, as_fit
 from .new_data import Cases
-from .prediction import Prediction, discriminant_names
+from .prediction import discriminant_names
 from .regularization import METHODS, check_method, parameter_parts
+from .training import Rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,7 +124,7 @@ class LinearFit(Fit):
 
         return Rule(centre, len(counts) + axes.shape[1], values)
 
-    def leave_one_out(self, fresh: bool = False) -> Prediction:
+    def left_out_densities(self, rows: Rows) -> Array:
         how, covariance = self.estimator, self.covariances("leave-one-out CV")[0]
 
         def downdate(codes: Array) -> Rule:
@@ -131,11 +133,19 @@ class LinearFit(Fit):
             return RegularizedDowndates(self.training.moments, codes).rule([replace(how, alpha=1)])
 
         def rule_of(moments: Moments) -> Rule:
+            """A column that varied only in the row left out, such as a rare dummy, is ignored."""
+            flat = constant_columns(moments.pooled_root, moments.means, moments.total)
+            kept = np.flatnonzero(~flat | differing_columns(moments.means) | how.has_ridge)
+            if not len(kept):
+                raise Degenerate("constant")
+            rest = moments if len(kept) == len(flat) else moments_of_columns(moments, kept)
             shares = moments.counts / moments.total
-            axes = project(moments, pooled(moments, how), shares, how.mle, how.tol).axes
+            found = project(rest, pooled(rest, how), shares, how.mle, how.tol).axes
+            axes = np.zeros((len(flat), found.shape[1]))
+            axes[kept] = found
             return rules.linear_rule(moments.means, centre_of(moments.means, shares), axes, 0)
 
-        return leave_one_out(self, fresh, self.method, downdate, rule_of)
+        return downdated(rows, self.training.moments, self.method, downdate, rule_of)
 
     def printed_parts(self) -> list[str]:
         names, svd = self._discriminants, self.projection.svd

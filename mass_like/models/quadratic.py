@@ -16,10 +16,10 @@ from ..core.regularized_downdates import RegularizedDowndates
 from ..core.scoring import Rule
 from ..errors import MassLikeError, warn
 from . import options
-from .cross_validation import leave_one_out
+from .cross_validation import downdated
 from .fit import Fit
-from .prediction import Prediction
 from .regularization import METHODS, check_method, parameter_parts
+from .training import Rows
 
 _LARGEST_SCALING = 2**28  # values
 
@@ -96,7 +96,7 @@ class QuadraticFit(Fit):
             )
         return rules.quadratic_rule(self.centres, self.fitted, method, counts, self.estimator.mle)
 
-    def leave_one_out(self, fresh: bool = False) -> Prediction:
+    def left_out_densities(self, rows: Rows) -> Array:
         how = self.estimator
 
         def downdate(codes: Array) -> Rule:
@@ -110,7 +110,7 @@ class QuadraticFit(Fit):
                 moments.means, covariances, "plug-in", moments.counts, False
             )
 
-        return leave_one_out(self, fresh, self.method, downdate, rule_of)
+        return downdated(rows, self.training.moments, self.method, downdate, rule_of)
 
     def printed_parts(self) -> list[str]:
         below = parameter_parts(self.estimator, self.training.call, self.tuning)

@@ -30,6 +30,8 @@ def refit(fit: Fit, training: Training, **changes: Any) -> Fit:
 def update(fit: Fit, formula: str | None, changes: dict[str, Any]) -> Any:
     """Call the fit's function again. The ``Call:`` line keeps the names of what is unchanged."""
     training, design = fit.training, fit.training.design
+    if not isinstance(formula, str | None):
+        raise MassLikeError('update() takes a formula such as ". ~ . - x", and options by name.')
     given = dict(training.call.options)
     if isinstance(design, MatrixDesign):
         if formula is not None:
