@@ -17,7 +17,7 @@ from mass_like.interop.r_session import run_r
 
 TIME_IN_R = """
 run <- function() for (i in seq_len(number)) model.matrix(as.formula(text), data)
-min(replicate(3, system.time(run())[["elapsed"]])) / number
+min(replicate(5, system.time(run())[["elapsed"]])) / number
 """
 
 
@@ -38,7 +38,7 @@ def parts(text, data):
 
 
 def best(function, number):
-    return min(timeit.repeat(function, number=number, repeat=3)) / number
+    return min(timeit.repeat(function, number=number, repeat=5)) / number
 
 
 def compare(title, text, data, number=1):

@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..formula.values import as_value, blaming, factorize
 
 __all__ = ["Table", "as_factor", "as_table", "is_frame", "model_matrix"]
 
-_WORTH_SHARING = 10_000  # rows; fewer are quicker to copy
+_WORTH_SHARING = 100_000  # rows; fewer are quicker to copy
 
 
 def as_factor(values: Any, name: str) -> Factor:
@@ -56,22 +57,30 @@ def model_matrix(
     missing = frame.missing()
     keep = None if missing is None else np.flatnonzero(~missing)
     design, parts = frame.encode(keep)
-    if keep is None and isinstance(data, pd.DataFrame) and len(data) >= _WORTH_SHARING:
-        positions = _float_columns(design, as_table(data))
-        if positions:  # pandas shares these until either frame is changed
-            return data.iloc[:, positions].set_axis(list(design.columns), axis=1)
+    if keep is None and parts and isinstance(data, pd.DataFrame) and len(data) >= _WORTH_SHARING:
+        return _without_copies(design, parts, data)
     index = pd.RangeIndex(frame.n_rows) if table is None or table.index is None else table.index
     index = index if keep is None else index[keep]
     columns = np.empty((len(design.columns), len(index)))
     for term, part in zip(design.terms, parts, strict=True):
         columns[term.columns.start : term.columns.stop] = part.T if keep is None else part[keep].T
-    return pd.DataFrame(columns.T, index, list(design.columns), copy=False)
+    return pd.DataFrame(columns.T, index, _header(design.columns).view(), copy=False)
 
 
-def _float_columns(design: Design, table: Table) -> list[int]:
-    """The positions of the table's float64 columns that make up the whole design, if they do."""
-    variables = [design.expansion.variables[term.variables[0]] for term in design.terms]
-    names = [v.text for v in variables if isinstance(v, Name) and v.text in table]
-    floats = [table.position(name) for name in names if table.column(name).dtype == np.float64]
-    plain = len(floats) == len(variables) and all(len(term.variables) == 1 for term in design.terms)
-    return floats if plain else []
+@lru_cache(maxsize=8)
+def _header(names: tuple[str, ...]) -> pd.Index:
+    """Building this takes as long as a small design does."""
+    return pd.Index(names)
+
+
+def _without_copies(design: Design, parts: list[np.ndarray], data: pd.DataFrame) -> pd.DataFrame:
+    """The matrix from the data's own float columns, which pandas shares until either is changed."""
+    table, pieces = as_table(data), list[pd.DataFrame | pd.Series]()
+    for term, part in zip(design.terms, parts, strict=True):
+        variable, fresh = design.expansion.variables[term.variables[0]], len(term.variables) > 1
+        name = variable.text if isinstance(variable, Name) and not fresh else None
+        if name is not None and name in table and table.column(name).dtype == np.float64:
+            pieces.append(data.iloc[:, table.position(name)])
+        else:
+            pieces.append(pd.DataFrame(part.astype(float, copy=not fresh), data.index, copy=False))
+    return pd.concat(pieces, axis=1, ignore_index=True).set_axis(list(design.columns), axis=1)

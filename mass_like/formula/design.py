@@ -110,7 +110,7 @@ class Design:
             if evaluator.n_rows is None:
                 evaluator.count_rows(Name(name))
             value = evaluator.sources[name] = evaluator.evaluate(Name(name)).value
-            check_length(name, value, evaluator.n_rows, " Add it to the new data as a column.")
+            check_length(name, value, evaluator.n_rows)
         for name, expected in kinds.items():
             evaluator.sources[name] = same_kind(name, evaluator.column(name), expected)
         return evaluator
@@ -183,12 +183,13 @@ def any_missing(values: Iterable[Value]) -> np.ndarray | None:
     return combined
 
 
-def check_length(label: str, value: Value, n_rows: int | None, advice: str = "") -> None:
+def check_length(label: str, value: Value, n_rows: int | None, columns: Iterable[str] = ()) -> None:
+    """Refuse a value without one element per row; it may be a misspelling of ``columns``."""
     length = 0 if kind(value) in ("nothing", "a list") else len(value)
     if length != n_rows or value is None:
         raise MassLikeError(
             f"'{label}' has {length:,} value(s), but there are {n_rows:,} rows."
-            + (advice or " Give each variable one value per row.")
+            + (suggestion(label, columns) or " Give each variable one value per row.")
         )
 
 

@@ -1,10 +1,11 @@
 """A formula's variables on all rows of the data: R's model frame."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import MassLikeError, listing, suggestion
+from ..errors import MassLikeError, listing
 from .coding import Variable, encode_terms
 from .design import Design, any_missing, check_length
 from .evaluator import Evaluator, Names
@@ -51,17 +52,28 @@ class ModelFrame:
         pairs = zip(self.expansion.labels, self.values, strict=True)
         return next((label for label, value in pairs if is_na(value)[row]), "")
 
-    def encode(self, keep: np.ndarray | None = None) -> tuple[Design, list[np.ndarray]]:
+    def encode(
+        self, keep: np.ndarray | None = None, levels: Mapping[int, tuple[str, ...]] | None = None
+    ) -> tuple[Design, list[np.ndarray]]:
         """The design, with levels learned from the rows at ``keep``, and its parts for all rows.
 
         Side by side, the parts are R's model matrix without intercept. Each is (n,) or (n, k), of
         any real or boolean type, and may be a view of the data. Rows not kept may hold anything.
+
+        ``levels`` fixes the levels of the factors at those positions, for one chunk of many.
         """
         predictors, values = {}, {}
         for position in sorted(self.expansion.used):
             variable, value = self.variables[position], self.values[position]
             if isinstance(value, Factor):
-                variable, value = self._learn_levels(variable, value, keep)
+                if levels and position in levels:
+                    names = levels[position]
+                    codes = value.recoded(value.positions_in(names), len(names))
+                else:
+                    learned = self._learn_levels(variable.label, value, keep)
+                    names, codes = learned.names, learned.codes
+                contrast = value.contrast or ("contr.poly" if value.ordered else "contr.treatment")
+                variable, value = variable._replace(levels=names, contrast=contrast), codes
             elif isinstance(value, Matrix):
                 variable, value = variable._replace(suffixes=_suffixes(value)), value.values
             predictors[position], values[position] = variable, value
@@ -79,29 +91,26 @@ class ModelFrame:
         functions = evaluator.env_functions
         return Design(self.expansion, outcome, predictors, kinds, outside, functions, fingerprints)
 
-    def _learn_levels(
-        self, variable: Variable, factor: Factor, keep: np.ndarray | None
-    ) -> tuple[Variable, np.ndarray]:
+    def _learn_levels(self, label: str, factor: Factor, keep: np.ndarray | None) -> Factor:
         n_kept = self.n_rows if keep is None else len(keep)
         if not n_kept:
             raise MassLikeError("no rows are left. Check the data, subset and missing values.")
         if not isinstance(factor, Logical):
             factor = factor.drop_unused(keep)
         if isinstance(factor, Text):
-            check_text(variable.label, factor.names, n_kept)
+            check_text(label, factor.names, n_kept)
             factor = sorted_text(factor)
         if len(factor.names) < 2:
             found = f"only the level {listing(factor.names)}" if factor.names else "only NA"
             raise MassLikeError(
-                f"'{variable.label}' has {found} in the rows used, and a factor needs 2 or more "
-                f"levels. Leave it out with '- {variable.label}'."
+                f"'{label}' has {found} in the rows used, and a factor needs 2 or more "
+                f"levels. Leave it out with '- {label}'."
             )
-        contrast = factor.contrast or ("contr.poly" if factor.ordered else "contr.treatment")
-        return variable._replace(levels=factor.names, contrast=contrast), factor.codes
+        return factor
 
 
 def model_frame(
-    formula: Formula,
+    formula: Formula | Expansion,
     table: Table | None,
     env: Names | None = None,
     scope: Names | None = None,
@@ -118,7 +127,8 @@ def model_frame(
     >>> frame.response.levels, design.columns, parts
     ((5, 7), ('log2(x)',), [array([1., 3.])])
     """
-    expansion = expand(formula, None if table is None else table.names)
+    columns = None if table is None else table.names
+    expansion = formula if isinstance(formula, Expansion) else expand(formula, columns)
     evaluator = Evaluator(table, env, scope)
     if table is None and expansion.variables:
         evaluator.count_rows(expansion.variables[0])
@@ -127,7 +137,7 @@ def model_frame(
     for position, (expr, label) in enumerate(
         zip(expansion.variables, expansion.labels, strict=True)
     ):
-        is_response = groups and position == 0 and formula.response is not None
+        is_response = groups and position == 0 and expansion.formula.response is not None
         is_used = position in expansion.used
         if not (is_used or is_response) and isinstance(expr, Name) and expr.text in (table or ()):
             assert table is not None
@@ -173,8 +183,12 @@ def _evaluate(
         return Variable(label, expr), evaluator.column(expr.text)
     evaluator.learners = []
     value, replay = evaluator.evaluate(expr)
-    near = suggestion(label, table.names) if table is not None and isinstance(expr, Name) else ""
-    check_length(label, value, evaluator.n_rows, near)
+    check_length(
+        label,
+        value,
+        evaluator.n_rows,
+        table.names if table is not None and isinstance(expr, Name) else (),
+    )
     if replay is None:  # typed out in the formula, so new data must give it as a column
         evaluator.sources[label], replay = value, Name(label)
     return Variable(label, replay, learners=tuple(dict.fromkeys(evaluator.learners))), value

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import MassLikeError, suggestion
-from .factor import collation_key
+from .factor import as_list, collation_key
 
 
 class Table:
@@ -75,7 +75,7 @@ def as_table(data: Any) -> Table:
     if isinstance(data, pd.DataFrame):
         frame = data.copy(deep=False)
         # The public frame[name] builds a Series, which costs twenty times as much.
-        return Table(frame.columns.tolist(), len(frame), frame._get_column_array, frame.index)
+        return Table(as_list(frame.columns), len(frame), frame._get_column_array, frame.index)
     if isinstance(data, Table):
         return data
     if not is_frame(data):
@@ -154,7 +154,8 @@ def _from_arrow(column: Any) -> Any:
     import pyarrow as pa
 
     if pa.types.is_dictionary(column.type):
-        return column.to_pandas().array
+        signed = pa.dictionary(pa.int32(), column.type.value_type, column.type.ordered)
+        return column.cast(signed).to_pandas().array
     if pa.types.is_string_view(column.type):
         column = column.cast(pa.large_string())
     exact = pa.types.is_integer(column.type) or pa.types.is_boolean(column.type)

@@ -20,7 +20,7 @@ import pandas as pd
 
 from ..errors import MassLikeError
 from .deparser import brief
-from .factor import Factor, Text, labelled, sorted_numbers, sorted_text, text_of
+from .factor import Factor, Text, as_list, labelled, sorted_numbers, sorted_text, text_of
 from .syntax import Call, Expr, call, literal
 from .table import Table, as_array
 
@@ -66,7 +66,7 @@ def as_value(column: Any) -> Value:
     if isinstance(column, Table):
         return column
     if isinstance(column, pd.Categorical):
-        levels = column.categories.tolist()
+        levels = as_list(column.categories)
         return labelled(column.codes, levels, ordered=bool(column.ordered), dtype=column.dtype)
     if column.ndim > 2:
         raise ValueError(f"it has {column.ndim} dimensions. Give a vector or a matrix")
@@ -136,6 +136,8 @@ def kind(value: Value) -> str:
 
 def numbers(value: Value) -> np.ndarray:
     """A vector as float64 (n,), with NaN for NA. Dates are days since 1970."""
+    if type(value) is np.ndarray and value.dtype.kind in "fiub":
+        return value.astype(float, copy=False)
     if isinstance(value, Matrix) and value.values.shape[1] == 1:
         value = value.values[:, 0]
     if kind(value) not in ("numbers", "logicals", "dates"):
@@ -149,9 +151,7 @@ def numbers(value: Value) -> np.ndarray:
         raise ValueError(f"it needs one column of numbers, not {kind(value)}")
     if not isinstance(value, np.ndarray):
         return value.to_numpy(dtype=float, na_value=np.nan)
-    if value.dtype.kind in "mM":
-        return (value - np.datetime64(0, "D") if value.dtype.kind == "M" else value) / _DAY
-    return value.astype(float, copy=False)
+    return (value - np.datetime64(0, "D") if value.dtype.kind == "M" else value) / _DAY
 
 
 def parsed_levels(factor: Factor) -> np.ndarray:

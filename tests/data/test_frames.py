@@ -86,13 +86,18 @@ def test_input_is_not_modified():
 
 
 def test_a_long_plain_matrix_is_independent_of_its_frame():
-    values = np.random.default_rng(0).normal(size=(20_000, 3))
+    values = np.random.default_rng(0).normal(size=(100_000, 3))
     data = pd.DataFrame(values.copy(), columns=["x", "a b", "z"]).assign(k=1)
+    data.index //= 2
     result = model_matrix("~ . - k", data)
     result.iloc[0, 0], data.iloc[1, 0] = 99, 99
     assert (data.iloc[0, 0], result.iloc[1, 0]) == (values[0, 0], values[1, 0])
+    assert result.index.equals(data.index)
     assert list(result) == ["x", "`a b`", "z"]
-    assert list(model_matrix("~ z + k", data).dtypes) == [float, float]
+    mixed = model_matrix("~ I(z) + k + (z > 0) * x", data)
+    pd.testing.assert_frame_equal(mixed[:9], model_matrix("~ I(z) + k + (z > 0) * x", data[:9]))
+    mixed.iloc[2, 0] = 99
+    assert data.iloc[2, 2] == values[2, 2]
     np.testing.assert_array_equal(model_matrix("~ z:k + z:x", data).iloc[:, 1], data.z * data.x)
 
 

@@ -4,6 +4,8 @@ import contextlib
 import json
 import pickle
 import random
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -96,6 +98,13 @@ def test_levels_come_from_the_kept_rows():
     assert list(parts[0][10:, 0]) == [0] * 10 + [1] * 10
 
 
+def test_a_chunk_is_coded_with_the_levels_of_all_chunks():
+    expansion = frame_of("y ~ .", DATA[["y", "ch"]]).expansion
+    chunk = model_frame(expansion, as_table(DATA[:2]))
+    design, parts = chunk.encode(levels={1: ("w", "v", "u")})
+    assert (design.columns, parts[0].tolist()) == (("chv", "chu"), [[0, 1], [1, 0]])
+
+
 @pytest.mark.parametrize(
     ("text", "levels"),
     [("y", (0, 1)), ("factor(y)", (0, 1)), ("as.factor(flag)", (False, True))]
@@ -182,7 +191,7 @@ def test_a_design_holds_no_rows():
 
 def test_functions_come_from_env_but_never_from_the_caller():
     design, matrix = fitted("y ~ log(x, 2)", env={"log": np.power})
-    np.testing.assert_array_equal(matrix[:, 0], DATA.x**2)
+    np.testing.assert_array_equal(matrix[:, 0], np.power(DATA.x.to_numpy(), 2))
     np.testing.assert_array_equal(replayed(pickle.loads(pickle.dumps(design)), DATA), matrix)
     with pytest.raises(MassLikeError, match="'log' from env"):
         design.to_dict()
@@ -234,6 +243,12 @@ def test_any_arguments_give_columns_or_a_refusal():
             built += all(len(part) == 30 for part in parts)
             design.replay(as_table(DATA[:2]))
     assert built > 100
+
+
+def test_the_manual_lists_every_function():
+    manual = (Path(__file__).parents[2] / "docs" / "formulas.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"`([^`(]+)", manual.replace("\\|", "|")))
+    assert FUNCTIONS.keys() - listed == {"("}
 
 
 def test_a_damaged_record_is_refused():
