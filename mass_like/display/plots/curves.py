@@ -1,0 +1,105 @@
+"""The price of a cutoff, ROC curves, and losses over a grid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ...core.columns import Array
+from .canvas import FAINT, INK, Axes, colour, label, legend, marker
+
+_ROC_STEPS = 2000
+_MOST_TICKS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """Two groups' ``densities`` (2, m) at ``x``, and the group chosen between each two ``cuts``."""
+
+    name: str
+    x: Array
+    densities: Array
+    cuts: Array  # (b,)
+    choices: Array  # (b + 1,)
+
+
+def draw_overlap(ax: Axes, overlap: Overlap, names: Sequence[str], title: str) -> None:
+    """Both densities, each shaded where its group is not chosen.
+
+    ``names`` are those of the two curves, and then of the two areas.
+    """
+    from matplotlib.patches import Patch
+
+    x, densities = overlap.x, overlap.densities
+    cuts = np.clip(overlap.cuts, x[0], x[-1])
+    keys = [ax.plot(x, densities[k], color=colour(k), ls=["-", "--"][k])[0] for k in range(2)]
+    for (low, high), chosen in zip(pairwise([x[0], *cuts, x[-1]]), overlap.choices, strict=True):
+        part = np.concatenate([[low], x[(low < x) & (x < high)], [high]])
+        heights = np.interp(part, x, densities[1 - chosen])
+        ax.fill_between(part, heights, color=colour(1 - chosen), alpha=0.35, linewidth=0)
+    for cut in cuts[cuts == overlap.cuts]:
+        ax.axvline(cut, color=INK, linewidth=1.2)
+    ax.set(xlim=(x[0], x[-1]), ylim=(0, None))
+    keys += [Patch(color=colour(k), alpha=0.35, linewidth=0) for k in range(2)]
+    legend(ax, keys, names, title)
+
+
+def draw_least(ax: Axes, x: Array, y: Array, best: tuple[float, float]) -> None:
+    """A curve, with its chosen point marked."""
+    ax.plot(x, y, color=INK)
+    ax.axvline(best[0], color=FAINT, linewidth=0.8, linestyle=":")
+    ax.plot(*best, "o", color=colour(1), clip_on=False, zorder=4)
+
+
+def draw_roc(
+    ax: Axes, curves: dict[int, tuple[Array, Array]], points: Array, names: Sequence[str]
+) -> None:
+    """Each group's false and true positive rates, and the rates (K, 2) at which the rule works."""
+    from matplotlib.lines import Line2D
+
+    ax.plot([0, 1], [0, 1], color=FAINT, linewidth=0.8, linestyle=":")
+    for k, (false, true) in curves.items():
+        moves = np.flatnonzero(np.diff(np.floor((false + true) * _ROC_STEPS)))
+        kept = np.unique(np.concatenate([[0], moves, moves + 1, [len(false) - 1]]))
+        ax.plot(false[kept], true[kept], color=colour(k))
+        ax.plot(*points[k], marker(k), color=colour(k), markeredgecolor=INK, ms=8, zorder=4)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+    label(ax, "False positive rate (1 - specificity)", "True positive rate (sensitivity)")
+    legend(
+        ax,
+        [Line2D([], [], color=colour(k), marker=marker(k)) for k in curves],
+        names,
+        place="lower right",
+    )
+
+
+def draw_surface(
+    ax: Axes, x: Array, y: Array, losses: Array, best: tuple[int, int], name: str
+) -> None:
+    """Losses (len(y), len(x)) as equal cells, however uneven the grid, with the best starred."""
+    from matplotlib import colormaps
+    from matplotlib.colors import PowerNorm
+
+    colours = colormaps["viridis_r"].with_extremes(bad="#dddddd")
+    image = ax.imshow(
+        losses, colours, PowerNorm(0.5), origin="lower", aspect="auto", interpolation="none"
+    )
+    ax.figure.colorbar(image, ax=ax, label=name)
+    ax.plot(*best, "*", color="white", markeredgecolor=INK, markersize=15)
+    for axis, values in ((ax.xaxis, x), (ax.yaxis, y)):
+        ticks = range(0, len(values), -(-len(values) // _MOST_TICKS))
+        axis.set_ticks(ticks, [f"{values[i]:.3g}" for i in ticks], fontsize="small")
+    ax.tick_params("x", labelrotation=90)
+
+
+def spread_out(ax: Axes, x: Array) -> None:
+    """A log scale for a grid that spans several powers of ten, with room for 0."""
+    positive = x[x > 0]
+    if len(positive) < 2 or positive.max() < 15 * positive.min():
+        return
+    if len(positive) == len(x):
+        ax.set_xscale("log")
+    else:
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.5)
+    ax.xaxis.set_major_formatter("{x:g}")

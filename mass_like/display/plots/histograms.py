@@ -1,0 +1,62 @@
+"""One coordinate's distribution in each group."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.columns import Array
+from .canvas import Axes, caption, colour, label, legend, panels, write
+from .points import Cloud
+
+_DENSITY_POINTS = 512
+
+
+def draw_histograms(
+    ax: Axes | None, cloud: Cloud, edges: Array, kind: str, apart: bool, note: str = ""
+) -> Any:
+    """Each group's "histogram", "density" or "both": (K,) axes if ``apart``, else one."""
+    from matplotlib.patches import Patch
+
+    count = len(cloud.groups) if apart else 1
+    stack = panels(ax, count, 1, (6.4, max(4.2, 0.75 * count + 0.8)))[:, 0]
+    for k, name in enumerate(cloud.groups):
+        panel, own = stack[k * apart], cloud.take(np.flatnonzero(cloud.codes == k))
+        values = own.values[:, 0]
+        if len(values) and kind != "density":
+            heights = np.histogram(values, edges, weights=own.weights, density=True)[0]
+            look = {"color": colour(k), "alpha": 0.7 if apart and kind != "both" else 0.45}
+            panel.bar(edges[:-1], heights, np.diff(edges), align="edge", **look)
+        if len(values) and kind != "histogram":
+            panel.plot(*kernel_density(values, own.weights), color=colour(k))
+        if apart:
+            side = panel.text(1.01, 0.5, "", transform=panel.transAxes, va="center", size="small")
+            write(side, f"group {name}" if len(name) < 3 else name, 22, 3)
+    for panel in stack[:-1]:
+        panel.sharex(stack[-1])
+        panel.sharey(stack[-1])
+        panel.tick_params(labelbottom=False)
+    stack[-1].autoscale()
+    for k, panel in enumerate(stack):
+        label(panel, cloud.axes[0] * (k == count - 1), "Density" * (count <= 4 or k == count // 2))
+    caption(stack[0], note)
+    if apart:
+        return stack
+    keys = [Patch(color=colour(k)) for k in range(len(cloud.groups))]
+    legend(stack[0], keys, cloud.groups, cloud.response)
+    return stack[0]
+
+
+def kernel_density(values: Array, weights: Array | None = None) -> tuple[Array, Array]:
+    """Points and a Gaussian kernel estimate there, with Silverman's bandwidth.
+
+    The values are binned first, so the cost is that of one histogram.
+    """
+    from scipy.ndimage import gaussian_filter1d
+
+    quartiles = np.percentile(values, [25, 75])
+    spread = min(values.std(), np.ptp(quartiles) / 1.34) or values.std() or abs(values[0]) or 1
+    width = 0.9 * spread * (len(values) if weights is None else weights.sum()) ** -0.2
+    span = values.min() - 3 * width, values.max() + 3 * width
+    heights, edges = np.histogram(values, _DENSITY_POINTS, span, weights=weights, density=True)
+    step = edges[1] - edges[0]
+    return edges[:-1] + step / 2, gaussian_filter1d(heights, width / step, mode="constant")
