@@ -16,7 +16,7 @@ from .thresholds import regions
 
 _REPLICATES = 16  # independent scramblings, whose spread gives the standard error
 _FEWEST_POINTS, _MOST_POINTS = 2**6, 2**13  # per replicate
-_WORK = 2**29  # multiplications per replicate, roughly
+_WORK = 2**28  # multiplications per replicate, roughly
 _SOBOL_DIMENSIONS = 64  # in later ones, quasi-random points are no better than random ones
 
 
@@ -58,7 +58,7 @@ def error_rates(normals: Normals, prior: Array, cost: Array, seed: int) -> Array
     regret = cost - cost.min(1, keepdims=True)
     if d == 1:
         return np.array([[_on_a_line(normals, k, prior, regret) for k in range(n_groups)]])
-    affordable = _WORK / (n_groups**2 * d * (min(d, 500) + 30))
+    affordable = _WORK / (n_groups**2 * d * (min(d, 500) + 100))
     n = 2 ** int(np.log2(np.clip(affordable, _FEWEST_POINTS, _MOST_POINTS)))
     draw = _normal_points(n, d)
 

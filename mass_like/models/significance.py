@@ -51,6 +51,8 @@ def manova(name: str, eigenvalues: Array, rank: int, moments: Moments) -> Signif
     with np.errstate(all="ignore"):  # its other tests can divide by zero
         table = multivariate_stats(squares, rank, q, np.float64(freedom(moments)), tolerance=-1)
     value, df1, df2, f, pvalue = map(float, table.loc[name])
+    if name == "Wilks' lambda":  # statsmodels takes 1 - squares, which cancels if groups are far
+        value = float(np.prod(1 / (1 + eigenvalues)))
     if not df2 > 0:
         raise MassLikeError(f"{name} needs more rows for {rank} variables. Fit fewer variables.")
     verdict = "The group means differ." if pvalue < LEVEL else "The group means may all be equal."
@@ -91,7 +93,7 @@ def box_m(pooled: Pooled, groups: Groups) -> Significance:
     counts, rank = pooled.moments.counts, pooled.covariance.rank
     if counts.min() <= rank:
         raise MassLikeError(
-            f"Box's M needs more rows than variables ({rank}) in each group, and "
+            "Box's M needs more rows than variables in each group, and "
             f"'{groups.names[counts.argmin()]}' has {counts.min():g}. Fit fewer variables."
         )
     # M is the same in any units, and whitened ones keep its digits and drop collinear variables.
@@ -137,7 +139,7 @@ def _mardia_of(sample: Sample, pooled: Pooled, group: int) -> tuple[float, float
     """The count of rows tested, b1, b2 and a note."""
     rows, p, note = np.flatnonzero(sample.codes == group), pooled.covariance.rank, ""
     if len(rows) <= p + 1:
-        return pooled.moments.counts[group], np.nan, np.nan, f"not tested: needs {p + 2} rows"
+        return pooled.moments.counts[group], np.nan, np.nan, "not tested: too few rows"
     if len(rows) > (most := affordable_rows(p, _MARDIA_WORK / sample.n_groups)):
         rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
         note = "a random sample of its rows"

@@ -101,7 +101,7 @@ class Summary(Printable):
         training = self.fit.training
         moments = training.moments
         if not moments.roots:
-            moments = training.scatter("summary()", Spread.DIAGONAL)
+            moments = training.scatter("this analysis", Spread.DIAGONAL)
         return significance.univariate_tests(moments, self.fit.variables)
 
     @cached_property
@@ -135,7 +135,7 @@ class Summary(Printable):
 
     @cached_property
     def _pooled(self) -> Pooled:
-        return Pooled.of(self.fit, "summary()")
+        return Pooled.of(self.fit, "this analysis")
 
     @cached_property
     def _canonical(self) -> Canonical:
