@@ -3,28 +3,25 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from ..core.columns import Array
-from ..data.frames import as_factor, as_table, is_frame
-from ..data.matrix import MatrixDesign
+from ..data.frames import as_table, is_frame
 from ..data.selection import frequency_weights
-from ..errors import MassLikeError, calling_frame, listing, suggestion, warn
-from ..formula import Factor
+from ..errors import MassLikeError, listing, warn
 from ..models import options
-from ..models.call import variables_of
 from ..models.fit import Fit, as_fit
 from ..models.groups import Groups
+from ..models.labelled import true_codes
 from ..models.refitting import refit
 from .evaluation import Evaluation
+from .fold_fit import Refit, log_priors
 from .folds import Folds
 from .held_out import (
-    Refit,
+    PURPOSE,
     has_exact_leave_one_out,
     held_out_scores,
     is_tuned,
-    log_priors,
     starting_point,
 )
 
@@ -69,7 +66,7 @@ def evaluate(
             "grouping and weights describe new data, and there is none. Cross-validation uses "
             "the fit's own."
         )
-    rows = starting_point(fit).checked_rows("evaluate() without new data")
+    rows = starting_point(fit).fresh_rows(PURPOSE)
     cv = "loo" if cv is None and has_exact_leave_one_out(fit, rows) else cv
     evaluation = judge.on_folds(fit, Folds.of(rows, cv, seed))
     if evaluation.notes:
@@ -96,19 +93,14 @@ class Judge:
     def on_folds(self, fit: Fit, folds: Folds, fit_again: Refit = refit) -> Evaluation:
         scores, notes = held_out_scores(fit, folds, fit_again)
         method = folds.description + ", tuning or selecting again in each fold" * is_tuned(fit)
-        cases = folds.sample.codes, folds.weights, folds.labels
+        cases = folds.partition.sample.codes, folds.weights, folds.labels
         terms = self.costs, self.focus, self.level
         return Evaluation(method, fit.groups, scores, *cases, *terms, tuple(notes))
 
     def on_new_data(self, fit: Fit, newdata: Any, grouping: Any, weights: Any) -> Evaluation:
         densities, rows = fit.log_densities(newdata), fit.training.rows
         table = as_table(newdata) if is_frame(newdata) else None
-        codes = _codes(fit.groups, _true_groups(fit, table, grouping))
-        if len(codes) != len(densities):
-            raise MassLikeError(
-                f"the new data has {len(densities):,} rows and grouping has {len(codes):,} labels. "
-                "Give one label for each row."
-            )
+        codes = true_codes(fit, table, grouping, len(densities))
         seen = rows is not None and (newdata is rows.request.x or newdata is rows.request.data)
         method = "the data given to the fit, which flatters it" if seen else "new data"
         scores = densities.to_numpy().T + log_priors(fit.priors)
@@ -121,32 +113,3 @@ class Judge:
                 "is nothing to judge. Check it for missing values."
             )
         return evaluation
-
-
-def _true_groups(fit: Fit, table: Any, grouping: Any) -> Factor:
-    design = fit.training.design
-    if isinstance(grouping, str) and table is not None and grouping in table:
-        grouping = table.column(grouping)
-    if grouping is not None:
-        return as_factor(grouping, "grouping")
-    if isinstance(design, MatrixDesign) or table is None:
-        raise MassLikeError(
-            "the new rows' true groups are needed too: call evaluate(fit, x, grouping)."
-        )
-    rows = fit.training.rows
-    return design.response(table, rows and rows.request.env, variables_of(calling_frame()[0]))
-
-
-def _codes(groups: Groups, truth: Factor) -> Array:
-    """The rows' groups by the fit's numbers. A label matches by value, or else by R's text."""
-    by_value = {label: k for k, label in enumerate(groups.labels)}
-    by_text = truth.positions_in(groups.names)
-    positions = [by_value.get(label, k) for label, k in zip(truth.levels, by_text, strict=True)]
-    unknown = [truth.names[k] for k in truth.present() if positions[k] < 0]
-    if unknown:
-        raise MassLikeError(
-            f"the new data has group {listing(unknown)}, which the fit does not know: its groups "
-            f"are {listing(groups.names)}.{suggestion(unknown[0], groups.names)} Correct those "
-            "rows, or leave them out."
-        )
-    return np.array(truth.recoded(positions, len(groups)))

@@ -10,6 +10,7 @@ import pandas as pd
 from ..core.columns import Array
 from ..core.folds import stratified_folds
 from ..core.measure import Sample
+from ..core.partition import Partition
 from ..errors import MassLikeError
 from ..models import options
 from ..models.training import Rows
@@ -78,17 +79,10 @@ class Folds:
         )
 
     @cached_property
-    def sample(self) -> Sample:
+    def partition(self) -> Partition:
         sample = self.rows.sample
         entries = sample if self.positions is None else sample.take(self.positions)
-        return replace(entries, weights=self.weights)
-
-    @cached_property
-    def members(self) -> list[Array]:
-        """The entries of each fold that is held out."""
-        sizes = np.bincount(self.numbers + 1)
-        order = self.numbers.astype(np.min_scalar_type(-len(sizes))).argsort(kind="stable")
-        return np.split(order, sizes.cumsum()[:-1])[1:]
+        return Partition(replace(entries, weights=self.weights), self.numbers)
 
     @property
     def labels(self) -> pd.Index:

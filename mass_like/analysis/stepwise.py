@@ -145,7 +145,7 @@ def _warn_of_separating_columns(candidates: Training) -> None:
     differs = np.ptp(moments.means, axis=0) > 1e-14 * np.abs(moments.means).max(0)
     if (separating := np.flatnonzero(constant & differs)).size:
         warn(
-            f"{listing(candidates.design.columns[j] for j in separating)} is constant within groups "
-            "but differs between them, so lda cannot use it, and it is passed over. It may be the "
-            "response in disguise."
+            f"{listing(candidates.design.columns[j] for j in separating)} is constant within "
+            "groups but differs between them, so lda cannot use it, and it is passed over. It may "
+            "be the response in disguise."
         )

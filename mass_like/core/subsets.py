@@ -1,6 +1,5 @@
-"""Part of a sample, without reading it again: all folds but one, or some of the columns."""
+"""Some of a sample's columns, without reading its rows again."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,17 +7,7 @@ import numpy as np
 from .columns import Array, Columns
 from .estimators import RANK_TOLERANCE, constant_columns
 from .linalg import column_norms
-from .moments import Moments, merge, stack
-
-
-def without_each(parts: Sequence[Moments], base: Sequence[Moments] = ()) -> Iterator[Moments]:
-    """For each part in turn, the merge of ``base`` and all the other parts."""
-    if len(parts) == 1:
-        yield base[0]
-        return
-    first, second = parts[: len(parts) // 2], parts[len(parts) // 2 :]
-    yield from without_each(first, [merge([*base, *second])])
-    yield from without_each(second, [merge([*base, *first])])
+from .moments import Moments, stack
 
 
 def some_columns(x: Columns, kept: Array) -> Columns:
