@@ -48,11 +48,19 @@ class Groups:
     def decode(self, codes: Array) -> Any:
         """Group numbers, with -1 for NA, as an array of labels of the response's own type."""
         labels = pd.Series(self.labels, dtype=self.dtype)
+        if self.dtype is None and self._is_text_in_own_order:
+            return pd.Categorical.from_codes(codes, self.labels)
         if codes.min(initial=0) >= 0:
             return labels.values.take(codes)
         if isinstance(labels.dtype, np.dtype) and labels.dtype.kind in "biu":
             labels = labels.convert_dtypes()
         return labels.array.take(codes, allow_fill=True)
+
+    @property
+    def _is_text_in_own_order(self) -> bool:
+        """As from ``cut``: plain text would lose the order, and so the diagonal of a crosstab."""
+        labels = self.labels
+        return all(isinstance(label, str) for label in labels) and labels != sorted(labels)
 
     def position(self, label: Any, where: str) -> int:
         """The number of the group with this label; ``where`` names the option, for a refusal."""

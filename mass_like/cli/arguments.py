@@ -1,0 +1,162 @@
+"""The command's subcommands and flags. Nothing here imports a numerical library."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from .. import __version__
+from . import values
+
+_EXAMPLES = """examples:
+  mass-like lda "Survived ~ Age + Fare" titanic
+  mass-like qda "Species ~ ." flowers.csv --prior 0.2,0.3,0.5 --evaluate
+  mass-like lda "Survived ~ Sex + Age" titanic --cost 1:0=3 --report fit.html
+  mass-like rda "y ~ ." train.csv --save model.json
+  mass-like predict model.json new.csv > predictions.csv
+  cat train.csv | mass-like lda "y ~ ." - --predict new.csv"""
+
+_DATA = "a CSV, TSV, Parquet, Excel, .rds or .rda file, a folder or pattern of files, - for \
+standard input, or the bundled iris or titanic"
+
+
+class _Costs(argparse.Action):
+    """A repeated --cost adds its pairs to the earlier ones."""
+
+    def __call__(self, parser: Any, given: Any, costs: Any, flag: str | None = None) -> None:
+        earlier = getattr(given, "cost", {})
+        if earlier and not (isinstance(earlier, dict) and isinstance(costs, dict)):
+            parser.error("--cost may be repeated only with TRUE:PREDICTED=COST pairs")
+        given.cost = earlier | costs if earlier else costs
+
+
+def _flag(metavar: str | None, text: str, kind: Any = str, **more: Any) -> dict[str, Any]:
+    """add_argument's keywords. With no metavar, the flag is a switch."""
+    form = {"metavar": metavar, "type": kind} if metavar else {"action": "store_true"}
+    return form | {"help": text} | more
+
+
+OPTIONS = {
+    "prior": _flag("P", "probabilities, as 0.3,0.7 or no=0.3,yes=0.7", values.prior),
+    "cost": _flag(
+        "C", "as TRUE:PREDICTED=COST,... or by rows, as '0,1;3,0'", values.cost, action=_Costs
+    ),
+    "subset": _flag("EXPR", "the rows to use, as in R: 'Year < 2005'"),
+    "na-action": _flag("HOW", "omit (the default), exclude or fail"),
+    "weights": _flag("COLUMN", "how many times each row counts"),
+    "method": _flag("NAME", "moment (the default), mle, t or mve"),
+    "nu": _flag("NU", "degrees of freedom of --method t", values.number),
+    "tol": _flag("TOL", "relative spread below which variables are collinear", values.number),
+    "alpha": _flag("A", "blend from qda (0) to lda (1); a list is tuned", values.numbers),
+    "gamma": _flag("G", "shrink toward a sphere: 0 to 1, a list, or auto (lda)", values.gamma),
+    "reg-param": _flag("R", "shrink toward the identity: 0 to 1, or a list", values.numbers),
+    "blend": _flag("HOW", "covariances (the default) or counts"),
+    "diagonal": _flag(None, "ignore correlations"),
+    "loss": _flag("NAME", "what tuning minimizes"),
+    "penalty": _flag("L", "one number for msda, else QUADRATIC,LINEAR", values.numbers),
+    "ridge": _flag("R", "added to the covariances' diagonals", values.number),
+    "no-standardize": _flag(
+        None, "penalize in raw units", action="store_false", dest="standardize"
+    ),
+    "folds": _flag("N", "folds to tune the penalty on", int),
+    "one-se": _flag(None, "the largest penalty within one standard error of the best"),
+    "niveau": _flag("LEVEL", "p-value below which a variable enters", values.number),
+    "max-variables": _flag("N", "stop at this many", int),
+    "seed": _flag("N", "for anything random (the default is 0)", int),
+}
+READING = {
+    "sep": _flag("CHAR", "separator of fields, if the first lines do not show it"),
+    "decimal": _flag("CHAR", "decimal mark"),
+    "skip": _flag("N", "lines above the header", int),
+    "header": _flag(None, "whether there is a header", action=argparse.BooleanOptionalAction),
+    "encoding": _flag("NAME", "of text files (the default is UTF-8)"),
+    "na": _flag("TEXT", "marks a missing value; may be repeated", action="append"),
+    "sheet": _flag("NAME", "sheet of a workbook, or frame of an .rda file"),
+}
+_RESULTS = {
+    "cv": _flag(None, "write leave-one-out predictions as CSV"),
+    "predict": _flag("FILE", "write this file's predictions as CSV"),
+    "output": _flag("FILE", "write the CSV here, and print the fit"),
+    "dimen": _flag("N", "predict by the first N discriminants", int),
+    "evaluate": _flag("CV", "print error rates, by N folds or loo", values.folds, nargs="?"),
+    "test": _flag("FILE", "evaluate on this file instead of by cross-validation"),
+    "summary": _flag(None, "print canonical analysis and tests"),
+    "plot": _flag("FILE", "draw the scores, or the regions, to a .png, .svg or .pdf"),
+    "report": _flag("FILE", "write an HTML report"),
+    "check-r": _flag(None, "refit in R, and exit with status 3 on a mismatch"),
+    "save": _flag("FILE", "save the model, as JSON or as R's .rds"),
+    "in-memory": _flag(None, "read a large file whole instead of in batches"),
+}
+_COMMON = "prior cost subset na-action seed"
+_BLENDED = f"{_COMMON} weights method alpha gamma reg-param blend diagonal loss"
+_SPARSE = f"{_COMMON} penalty no-standardize folds loss one-se"
+_MODELS = {
+    "lda": ("linear discriminant analysis", f"{_COMMON} weights method nu tol gamma diagonal loss"),
+    "qda": ("quadratic discriminant analysis", f"{_BLENDED} nu"),
+    "rda": ("a blend of lda and qda, tuned by leave-one-out", _BLENDED),
+    "msda": ("sparse lda, for many variables", _SPARSE),
+    "daqda": ("sparse qda for two groups, by penalized estimation", f"{_SPARSE} ridge"),
+    "sdar": ("sparse qda for two groups, by constrained estimation", f"{_SPARSE} ridge"),
+    "stepwise": (
+        "lda on variables chosen by Wilks' lambda",
+        "prior cost subset na-action weights niveau max-variables",
+    ),
+    "compare": ("cross-validate rival models", f"{_COMMON} weights"),
+}
+_LISTS = ("--prior", "--alpha", "--gamma", "--reg-param", "--penalty")
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        layout = argparse.RawDescriptionHelpFormatter
+        super().__init__(
+            epilog=_EXAMPLES,
+            formatter_class=layout,
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+            **settings,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}. See {self.prog} --help.\n")
+
+    def add_flags(self, title: str, flags: dict[str, dict[str, Any]]) -> None:
+        group = self.add_argument_group(title)
+        for name, settings in flags.items():
+            group.add_argument(*["-o"] * (name == "output"), f"--{name}", **settings)
+
+
+def parse(argv: Sequence[str]) -> dict[str, Any]:
+    """Only what was given, in the order given."""
+    about = "Discriminant analysis with the numbers and printed text of R's MASS."
+    parser = _Parser(prog="mass-like", description=about)
+    parser.add_argument("--version", action="version", version=f"mass-like {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, (text, options) in _MODELS.items():
+        usage = "%(prog)s FORMULA DATA [options]"
+        command = commands.add_parser(name, help=text, description=text, usage=usage)
+        command.add_argument("formula", metavar="FORMULA", help='as in R: "group ~ x + log(z)"')
+        command.add_argument("data", metavar="DATA", help=_DATA)
+        command.add_flags("the model", {option: OPTIONS[option] for option in options.split()})
+        command.add_flags("results", {} if name == "compare" else _RESULTS)
+        command.add_flags("reading files", READING)
+    text = "write a saved model's predictions as CSV"
+    command = commands.add_parser("predict", help=text, description=text)
+    command.add_argument("model", metavar="MODEL", help="from --save, or from R's saveRDS")
+    command.add_argument("data", metavar="DATA", help=_DATA)
+    flags = {name: (OPTIONS | _RESULTS)[name] for name in ("prior", "cost", "dimen")}
+    flags["method"] = _flag("NAME", "plug-in (the default), predictive, debiased, bayes, unbiased")
+    command.add_flags("predictions", flags | {"output": _flag("FILE", "write the CSV here")})
+    command.add_flags("reading files", READING)
+    return vars(parser.parse_args(_with_lists_joined(argv)))
+
+
+def _with_lists_joined(argv: Sequence[str]) -> list[str]:
+    """``--prior 0.3 0.7`` as ``--prior 0.3,0.7``."""
+    joined: list[str] = []
+    for word in argv:
+        if len(joined) > 1 and joined[-2] in _LISTS and re.fullmatch(r"[\d.][\d./e-]*", word):
+            joined[-1] += f",{word}"
+        else:
+            joined.append(word)
+    return joined

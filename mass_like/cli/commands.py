@@ -1,0 +1,122 @@
+"""What each subcommand does."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import mass_like as ml
+
+from ..errors import MassLikeError, listing
+from ..formula import Name
+from ..models.fit import Fit
+from . import inputs, outputs
+from .arguments import OPTIONS, READING
+from .inputs import Inputs
+
+MISMATCH = 3
+_MODEL_OPTIONS = {flag.get("dest", name.replace("-", "_")) for name, flag in OPTIONS.items()}
+_PRINTED = ("summary", "evaluate", "test", "check_r")
+_WRITTEN = ("output", "save", "plot", "report")
+
+
+def run(given: dict[str, Any]) -> int:
+    """``given`` holds the subcommand, its arguments and the flags that were used."""
+    _check(given)
+    files = Inputs({name: value for name, value in given.items() if name in READING})
+    options = {name: value for name, value in given.items() if name in _MODEL_OPTIONS}
+    if given["command"] == "predict":
+        _predict(inputs.model(given["model"]), files, given["data"], given, **options)
+        return 0
+    data = files.data(given["data"], whole=_needs_rows(given))
+    result = getattr(ml, given["command"])(given["formula"], data, **options)
+    if given["command"] == "compare":
+        print(result)
+        return 0
+    is_stepwise = given["command"] == "stepwise"
+    fit = _with_data_named(result.fit if is_stepwise else result, inputs.name_in_r(given["data"]))
+    return _results(fit, [result, fit] if is_stepwise else [fit], files, given)
+
+
+def _results(fit: Fit, printed: list[Any], files: Inputs, given: dict[str, Any]) -> int:
+    """Text is printed last, so that a refusal comes alone."""
+    judged: dict[str, Any] = {"cv": given.get("evaluate")}
+    judged["newdata"] = files.data(given["test"]) if "test" in given else None
+    if "summary" in given:
+        printed.append(fit.summary())
+    if given.keys() & {"evaluate", "test"}:
+        printed.append(ml.evaluate(fit, seed=given.get("seed", 0), **judged))
+    parity = ml.check_parity(fit) if "check_r" in given else None
+    text = "\n\n".join(map(str, printed + [parity] * (parity is not None)))
+    if "save" in given:
+        (ml.write_rds if inputs.is_rds(given["save"]) else ml.save)(fit, given["save"])
+    if "plot" in given:
+        outputs.write_plot(fit, given["plot"])
+    if "report" in given:
+        ml.report(fit, given["report"], check_r=parity or False, **judged)
+    if "cv" in given:
+        outputs.write_csv([_every_row(fit).leave_one_out(fresh=True)], given.get("output"))
+    if "predict" in given:
+        _predict(fit, files, given["predict"], given)
+    if "output" in given or not given.keys() & {"cv", "predict"}:
+        print(text)
+    return MISMATCH if parity is not None and parity.ok is False else 0
+
+
+def _predict(fit: Fit, files: Inputs, name: str, given: dict[str, Any], **options: Any) -> None:
+    def predictions() -> Iterator[ml.Prediction]:
+        for chunk in files.chunks(name):
+            yield fit.predict(chunk, dimen=given.get("dimen"), **options)
+
+    outputs.write_csv(predictions(), given.get("output"))
+
+
+def _every_row(fit: Fit) -> Fit:
+    """CSV has no row numbers, so rows with NA must keep their lines."""
+    rows = replace(fit.training.fresh_rows("--cv"), padded=True)
+    return replace(fit, training=replace(fit.training, rows=rows))
+
+
+def _with_data_named(fit: Fit, name: str) -> Fit:
+    call = fit.training.call
+    arguments = tuple(
+        (key, Name(name) if key == "data" else value) for key, value in call.arguments
+    )
+    return replace(fit, training=replace(fit.training, call=replace(call, arguments=arguments)))
+
+
+def _needs_rows(given: dict[str, Any]) -> bool:
+    """Whether anything asked for needs more than the moments, which can be read in batches."""
+    return (
+        given["command"] not in ("lda", "qda")
+        or given.get("method", "moment") not in ("moment", "mle")
+        or any(np.iterable(given.get(name)) for name in ("alpha", "gamma", "reg_param"))
+        or bool(given.keys() & {"in_memory", "cv", "plot", "report", "check_r"})
+        or ("evaluate" in given and "test" not in given)
+    )
+
+
+def _check(given: dict[str, Any]) -> None:
+    """Refuse flags that conflict, before any work is done."""
+    tables = given.keys() & {"cv", "predict", "model"}
+    printed = [f"--{name.replace('_', '-')}" for name in _PRINTED if name in given]
+    read = [given[name] for name in ("data", "model", "predict", "test") if name in given]
+    written = [Path(given[name]).resolve() for name in _WRITTEN if name in given]
+    taken = [Path(name).resolve() for name in read if Path(name).exists()]
+    if len(tables) > 1:
+        raise MassLikeError("--cv and --predict both write CSV. Use one at a time.")
+    if "output" in given and not tables:
+        raise MassLikeError("--output is for the CSV of --cv or --predict. Add one of those.")
+    if "dimen" in given and not tables - {"cv"}:
+        raise MassLikeError("--dimen is for --predict.")
+    if tables and printed and "output" not in given:
+        raise MassLikeError(f"{listing(printed)} would print into the CSV. Add --output FILE.")
+    if read.count("-") > 1:
+        raise MassLikeError("standard input can be read only once. Name a file for the other -.")
+    for path in written:
+        if path in taken or written.count(path) > 1:
+            raise MassLikeError(f"'{path}' would be overwritten. Name another file to write.")
+    if "plot" in given:
+        outputs.picture_format(given["plot"])

@@ -1,0 +1,165 @@
+"""scikit-learn's estimator contract, around any of the fitting functions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import assert_all_finite, check_X_y, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from ..core.columns import Array
+from ..core.scoring import apply, classify
+from ..errors import MassLikeError
+from ..models.new_data import Cases
+from ..models.prediction import discriminant_names
+
+# scikit-learn reads the parameters from __init__, which this writes.
+parameters = dataclass(kw_only=True, eq=False, repr=False)
+
+
+@parameters
+class Classifier(ClassifierMixin, BaseEstimator):
+    _model: ClassVar[Any]
+
+    prior: Any = None
+    cost: Any = None
+    seed: int = 0
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit to rows (n, p) and their labels (n,)."""
+        return self._fit(X, y, None)
+
+    def predict(self, X: Any) -> Array:
+        """The group of least expected cost (n,): without costs, the most probable."""
+        codes = self._classify(X)[0]
+        return self.classes_[self._columns].take(codes)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Posteriors (n, K), in the order of ``classes_``."""
+        return self._by_class(self._classify(X)[1], 0)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """Log posteriors (n, K), which stay finite where posteriors round to zero."""
+        x, fit = self._cases(X).x, self.fit_
+        scores = self._finite(apply(fit.rule(fit.priors), x), X)[: len(fit.priors)]
+        with np.errstate(divide="ignore"):
+            scores += np.log(fit.priors)[:, None]
+        scores -= scores.max(0)
+        return self._by_class(scores - np.log(np.exp(scores).sum(0)), -np.inf)
+
+    def decision_function(self, X: Any) -> Array:
+        """Log posteriors (n, K); for two groups, the second's log odds (n,)."""
+        scores = self.predict_log_proba(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "fit_")
+
+    def _fit(self, X: Any, y: Any, weights: Any) -> Self:
+        for learned in ("fit_", "_waiting"):
+            self.__dict__.pop(learned, None)
+        x, y = self._checked(X, reset=True), self._labels(y)
+        try:
+            fit = type(self)._model(x, y, weights=weights, **self._options(y))
+            levels = np.array(fit.groups.labels if weights is None else pd.unique(y), y.dtype)
+            if levels.dtype.kind not in "biu":
+                check_classification_targets(np.tile(levels, 2))
+        except MassLikeError as error:
+            # scikit-learn's contract has its own words for bad data. Looking costs a pass.
+            check_classification_targets(check_X_y(x, y, ensure_min_samples=2, estimator=self)[1])
+            if str(error).startswith("there is only one group"):
+                raise MassLikeError(f"y has one class: {error}") from None
+            raise
+        return self._keep(fit, np.sort(levels))
+
+    def _keep(self, fit: Any, classes: Array) -> Self:
+        self.fit_, self.classes_ = fit, classes
+        self._columns = classes.searchsorted(np.array(fit.groups.labels, classes.dtype))
+        return self
+
+    def _labels(self, y: Any) -> Array:
+        if y is None:
+            raise MassLikeError("fitting requires y to be passed, but the target y is None.")
+        return y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
+
+    def _options(self, y: Array) -> dict[str, Any]:
+        """The parameters that were set. ``classes_`` may sort text otherwise than R does."""
+        given = {f.name: v for f in fields(self) if (v := getattr(self, f.name)) is not f.default}
+        given.pop("dimen", None)
+        for name in given.keys() & {"prior", "cost"} if y.dtype.kind in "OSU" else ():
+            value, classes = given[name], np.sort(pd.unique(y))
+            labelled = isinstance(value, Mapping | pd.Series | pd.DataFrame)
+            if not labelled and np.shape(value) == (len(classes),) * np.ndim(value) != ():
+                table = pd.Series if np.ndim(value) == 1 else pd.DataFrame
+                given[name] = table(value, *[classes] * np.ndim(value))
+        return given
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        """X as scikit-learn accepts it. A frame stays one, as converting it could copy it."""
+        is_plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf" and X.size > 0
+        if is_plain and not hasattr(self, "feature_names_in_"):
+            if reset:
+                self.n_features_in_ = X.shape[1]
+            if self.n_features_in_ == X.shape[1]:
+                return X
+        is_frame = isinstance(X, pd.DataFrame) and not X.empty
+        return validate_data(
+            self, X, reset=reset, skip_check_array=is_frame, ensure_all_finite=False
+        )
+
+    def _cases(self, X: Any) -> Cases:
+        if not hasattr(self, "fit_"):
+            waiting = getattr(self, "_waiting", None)
+            reason = f"the rows so far are not enough: {waiting[1]}" if waiting else "call fit."
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; {reason}")
+        return Cases.of(self.fit_.training, self._checked(X, reset=False), "predict")
+
+    def _classify(self, X: Any) -> tuple[Array, Array]:
+        x, fit = self._cases(X).x, self.fit_
+        codes, values = classify(fit.rule(fit.priors), x, fit.priors, fit.costs)
+        if codes.min() < 0:
+            self._finite(values, X)
+        return codes, values[: len(fit.priors)]
+
+    def _finite(self, values: Array, X: Any) -> Array:
+        if not np.isfinite(values).all():
+            assert_all_finite(pd.DataFrame(X).to_numpy(float, na_value=np.nan), input_name="X")
+            raise MassLikeError("X has a value that is too large to score. Correct it.")
+        return values
+
+    def _by_class(self, values: Array, absent: float) -> Array:
+        if self._columns.tolist() == list(range(len(self.classes_))):
+            return values.T
+        result = np.full((len(self.classes_), values.shape[1]), float(absent))
+        result[self._columns] = values
+        return result.T
+
+
+@parameters
+class Projecting(TransformerMixin, Classifier):
+    dimen: int | None = None
+
+    def transform(self, X: Any) -> Array:
+        """Scores on the first ``dimen`` linear discriminants (n, d)."""
+        x, fit = self._cases(X).x, self.fit_
+        values = self._finite(apply(fit.rule(fit.priors, dimen=self.dimen), x), X)
+        return values[len(fit.priors) :].T
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """``LD1`` onwards."""
+        ClassNamePrefixFeaturesOutMixin.get_feature_names_out(self, input_features)
+        return np.array(discriminant_names(self._n_features_out), dtype=object)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.fit_.rule(self.fit_.priors, dimen=self.dimen).width - len(self.fit_.priors)
