@@ -301,3 +301,12 @@ def test_the_exact_rules_tend_to_the_plug_in_one(model, method):
 def test_qda_points_from_the_rules_of_mass_to_the_exact_ones(method, exact):
     with pytest.warns(MassLikeWarning, match=exact):
         qda(BASE, AB).predict(method=method)
+
+
+@pytest.mark.filterwarnings("ignore:variables are collinear")
+def test_t_settles_when_a_direction_is_close_to_tol():
+    x, y = problem(40, 3, 2)
+    x[:, 2] = np.random.default_rng(0).standard_t(2, 40)
+    for gap in np.geomspace(2e-5, 5e-4, 60):
+        fit = lda(np.c_[x[:, :2], x[:, 0] + gap * x[:, 2]], y, method="t")
+        assert fit.predict().posterior.notna().all(axis=None)

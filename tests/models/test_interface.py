@@ -263,3 +263,21 @@ def test_a_pickled_fit_predicts_new_data(model, iris):
     assert_close(loaded.predict(iris).posterior, fit.predict().posterior)
     with pytest.raises(MassLikeError, match="needs the training rows"):
         loaded.predict()
+
+
+@both
+@pytest.mark.parametrize(
+    "fit_with",
+    [
+        lambda model, d, other: model("Species ~ .", d, subset=other["Sepal.Width"] > 2.8),
+        lambda model, d, other: model(d.iloc[:, :4], other.Species),
+    ],
+    ids=["subset", "grouping"],
+)
+def test_a_series_in_another_order_is_not_used_by_position(model, fit_with, iris):
+    try:
+        fit = fit_with(model, iris, iris.sample(frac=1, random_state=0))
+    except MassLikeError as error:
+        assert "index" in str(error) or "order" in str(error)
+    else:
+        assert_same_fit(fit, fit_with(model, iris, iris))
