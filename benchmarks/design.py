@@ -5,20 +5,13 @@ several runs, from the formula's text and a frame to a full matrix of floats. "p
 uses instead: the same columns, without copying them into one matrix.
 """
 
-import timeit
-
 import formulaic
 import numpy as np
 import pandas as pd
+from timing import seconds, seconds_in_r
 
 from mass_like.data.frames import as_table, model_matrix
 from mass_like.formula import model_frame, parse_formula
-from mass_like.interop.r_session import run_r
-
-TIME_IN_R = """
-run <- function() for (i in seq_len(number)) model.matrix(as.formula(text), data)
-min(replicate(5, system.time(run())[["elapsed"]])) / number
-"""
 
 
 def simulate(n_rows, n_columns, factors=None):
@@ -37,28 +30,24 @@ def parts(text, data):
     return frame.encode()
 
 
-def best(function, number):
-    return min(timeit.repeat(function, number=number, repeat=5)) / number
-
-
-def compare(title, text, data, number=1):
+def compare(title, text, data):
     # formulaic would code the groups as a matrix too, so it is given only the right side.
     right = text.partition("~")[2].replace(".", " + ".join(data.columns.drop("y")))
     times = {
-        "mass_like": best(lambda: model_matrix(text, data), number),
-        "parts": best(lambda: parts(text, data), number),
-        "R": run_r(TIME_IN_R, text=text, data=data, number=number)[0],
-        "formulaic": best(lambda: formulaic.model_matrix(right, data), max(number // 20, 1)),
+        "mass_like": seconds(lambda: model_matrix(text, data)),
+        "parts": seconds(lambda: parts(text, data)),
+        "R": seconds_in_r("model.matrix(as.formula(text), data)", text=text, data=data)[0],
+        "formulaic": seconds(lambda: formulaic.model_matrix(right, data)),
     }
     ratio = min(times["R"], times["formulaic"]) / times["mass_like"]
-    cells = "".join(f"{name} {1000 * seconds:<10.3f}" for name, seconds in times.items())
+    cells = "".join(f"{name} {1000 * time:<10.3f}" for name, time in times.items())
     print(f"{title:<30}{cells}ms   {ratio:.1f}x the faster peer", flush=True)
 
 
 if __name__ == "__main__":
     mixed = "y ~ f * g + f:x0 + x1 * x2 + I(x3**2)"
-    compare("150 x 4", "y ~ .", simulate(150, 4), number=200)
-    compare("150, factors", mixed, simulate(150, 4, "category"), number=200)
+    compare("150 x 4", "y ~ .", simulate(150, 4))
+    compare("150, factors", mixed, simulate(150, 4, "category"))
     compare("1,000,000 x 20", "y ~ .", simulate(1_000_000, 20))
     compare("1,000,000, factors", mixed, simulate(1_000_000, 4, "category"))
     compare("1,000,000, text", mixed, simulate(1_000_000, 4, object))

@@ -64,7 +64,8 @@ def decide(posterior: Array, cost: Array | None = None) -> Array:
     A tie goes to the first group, and NaN gives -1.
     """
     n_groups = len(posterior)
-    gain = posterior if cost is None else -cost.T @ posterior
+    # A cost that no choice avoids is left out, or it would swamp small posteriors.
+    gain = posterior if cost is None else (cost.min(1) - cost.T) @ posterior
     # argmax is slow across rows: mark the best, and count down so that the first mark wins.
     countdown = np.arange(n_groups, 0, -1, dtype=np.min_scalar_type(-n_groups - 1))
     first = ((gain == gain.max(0)) * countdown[:, None]).max(0)

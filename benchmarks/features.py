@@ -1,0 +1,161 @@
+"""Each feature, timed beside its peers once their answers are seen to agree.
+
+A feature yields cells: (interface, our seconds, {peer: seconds}).
+"""
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import joblib
+import numpy as np
+from numpy.testing import assert_allclose
+from problems import INTERFACES, predict_by_estimator
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
+from timing import seconds, seconds_in_r
+
+import mass_like as ml
+
+CHECKED = 50  # rows whose answers are compared
+IN_R = "d <- data.frame(x, y = factor(y)); y <- d$y; few <- seq_len(50)\n"
+
+
+def in_r(problem, code, setup="", answer="NULL"):
+    return seconds_in_r(code, IN_R + setup, answer, x=problem.x, y=problem.y)
+
+
+def fastest_solver(model, problem):
+    """scikit-learn's estimator with the solver that fits fastest, if it gives our answers."""
+    if problem.p > problem.n:
+        return LinearDiscriminantAnalysis()  # the others would need a p x p matrix
+    kind = LinearDiscriminantAnalysis if model == "lda" else QuadraticDiscriminantAnalysis
+    solvers = [kind(solver=s) for s in ["svd", "eigen", "lsqr"][: 3 if model == "lda" else 2]]
+    peer = min(solvers, key=lambda one: seconds(lambda: one.fit(problem.x, problem.y)))
+    rows, ours = problem.x[:CHECKED], getattr(ml, model)(problem.x, problem.y, method="mle")
+    assert_allclose(ours.predict(rows).posterior, peer.predict_proba(rows), atol=1e-8)
+    return peer
+
+
+def fit(model, problem, **options):
+    peer = None if options else fastest_solver(model, problem)
+    method = options.get("method", "moment")
+    answer = "predict(answer, x[few, ])$posterior"
+    matrix, expected = in_r(problem, f"MASS::{model}(x, y, method = '{method}')", "", answer)
+    formula = in_r(problem, f"MASS::{model}(y ~ ., d, method = '{method}')")[0]
+    for interface in ["pandas", "C"] if options else INTERFACES:
+        form = problem.form(interface)
+        found = form.predict(form.fit(model, **options), form.x[:CHECKED])[1]
+        if method != "mve":  # MASS's random subsets are not ours
+            assert_allclose(found, expected, atol=1e-3 if interface == "float32" else 1e-8)
+        peers = {"MASS": matrix if form.frame is None else formula}
+        if peer:
+            peers["scikit-learn"] = seconds(partial(peer.fit, form.x, form.y))
+        yield interface, seconds(partial(form.fit, model, **options)), peers
+
+
+def predict(model, problem, rows=None):
+    peer, n = fastest_solver(model, problem), rows or problem.n
+    setup = f"fit <- MASS::{model}(x, y); new <- x[seq_len({n}), , drop = FALSE]"
+    matrix, expected = in_r(problem, "predict(fit, new)", setup, "head(answer$posterior, 50)")
+    setup = f"fit <- MASS::{model}(y ~ ., d); new <- d[seq_len({n}), ]"
+    formula = in_r(problem, "predict(fit, new)", setup)[0]
+    for interface in ["pandas", "C", "estimator"] if rows else INTERFACES:
+        form = problem.form(interface)
+        ours, new = form.fit(model), form.x[:n]
+        found = form.predict(ours, new[:CHECKED])[1]
+        assert_allclose(found, expected, atol=1e-3 if interface == "float32" else 1e-8)
+        theirs = seconds(partial(predict_by_estimator, peer.fit(form.x, form.y), new))
+        peers = {"MASS": matrix if form.frame is None else formula, "scikit-learn": theirs}
+        yield interface, seconds(partial(form.predict, ours, new)), peers
+
+
+def leave_one_out(model, problem):
+    answer = "answer$posterior[few, ]"
+    for interface, given in {"pandas": "y ~ ., d", "C": "x, y"}.items():
+        theirs, expected = in_r(problem, f"MASS::{model}({given}, CV = TRUE)", "", answer)
+        job = partial(problem.form(interface).fit, model, CV=True)
+        assert_allclose(job().posterior[:CHECKED], expected, atol=1e-8)
+        yield interface, seconds(job), {"MASS": theirs}
+
+
+def shrunken(problem):
+    peer = LinearDiscriminantAnalysis("lsqr", shrinkage=0.5)
+    theirs, rows = seconds(partial(peer.fit, problem.x, problem.y)), problem.x[:CHECKED]
+    for interface in ["pandas", "C", "estimator"]:
+        form = problem.form(interface)
+        job = partial(form.fit, "lda", gamma=0.5, method="mle")
+        assert_allclose(
+            form.predict(job(), form.x[:CHECKED])[1], peer.predict_proba(rows), atol=1e-8
+        )
+        yield interface, seconds(job), {"scikit-learn": theirs}
+
+
+def rda(problem):
+    """klaR searches from a random start, and GridSearchCV over as many points as ours."""
+    ours = ml.rda(problem.x, problem.y)
+    code = f"klaR::rda(x, y, lambda = {ours.alpha}, gamma = {ours.gamma}, crossval = FALSE)"
+    answer = f"predict({code}, x[few, ])$posterior"
+    klar, expected = in_r(problem, "klaR::rda(x, y)", "set.seed(1)", answer)
+    assert_allclose(ours.predict(problem.x[:CHECKED]).posterior, expected, atol=1e-8)
+    grid = {"reg_param": np.linspace(0, 1, len(ours.tuning))}
+    search = GridSearchCV(QuadraticDiscriminantAnalysis(), grid)
+    peers = {"klaR": klar, "scikit-learn": seconds(partial(search.fit, problem.x, problem.y))}
+    for interface in ["pandas", "C", "estimator"]:
+        yield interface, seconds(partial(problem.form(interface).fit, "rda")), peers
+
+
+def evaluate(problem):
+    """The fit and its evaluation by ten folds."""
+    folds, peer = np.arange(problem.n) % 10, fastest_solver("lda", problem)
+    split = {"cv": PredefinedSplit(folds), "method": "predict_proba"}
+    theirs = partial(cross_val_predict, peer, problem.x, problem.y, **split)
+    found = ml.evaluate(ml.lda(problem.x, problem.y, method="mle"), cv=folds).prediction.posterior
+    assert_allclose(found, theirs(), atol=1e-8)
+    peers = {"scikit-learn": seconds(theirs)}
+    for interface in ["pandas", "C"]:
+        form = problem.form(interface)
+        yield interface, seconds(lambda: ml.evaluate(form.fit("lda"), cv=10).auc), peers  # noqa: B023
+
+
+def summary(problem):
+    """The fit and Wilks' test, beside R's manova."""
+    code = "summary(manova(x ~ y), test = 'Wilks')"
+    theirs, expected = in_r(problem, code, "", "answer$stats[1, 2]")
+    form = problem.form("pandas")
+    assert_allclose(form.fit("lda").summary().wilks.statistic, expected, rtol=1e-8)
+    yield "pandas", seconds(lambda: form.fit("lda").summary().wilks), {"R": theirs}
+
+
+def stepwise(problem):
+    answer = "as.character(answer$results$vars)"
+    theirs, expected = in_r(problem, "klaR::greedy.wilks(y ~ ., d)", "", answer)
+    job = partial(ml.stepwise, "y ~ .", problem.frame)
+    assert [f"X{int(name[1:]) + 1}" for name in job().selected] == list(expected)
+    yield "pandas", seconds(job), {"klaR": theirs}
+
+
+def load(problem):
+    ours, peer = ml.qda("y ~ .", problem.frame), QuadraticDiscriminantAnalysis()
+    with tempfile.TemporaryDirectory() as folder:
+        ml.save(ours, json := Path(folder, "fit.json"))
+        joblib.dump(peer.fit(problem.x, problem.y), dump := Path(folder, "fit.joblib"))
+        assert ml.load(json).means.equals(ours.means)
+        setup = f"saveRDS(MASS::qda(x, y), path <- '{folder}/fit.rds')"
+        peers = {"MASS": in_r(problem, "readRDS(path)", setup)[0]}
+        peers["scikit-learn"] = seconds(partial(joblib.load, dump))
+        yield "pandas", seconds(partial(ml.load, json)), peers
+
+
+def command(problem):
+    """Start, read a CSV file, fit and print, beside Rscript."""
+    with tempfile.TemporaryDirectory() as folder:
+        problem.frame.round(6).to_csv(Path(folder, "d.csv"), index=False)
+        run = partial(subprocess.check_output, cwd=folder, text=True)
+        script = "d <- read.csv('d.csv', colClasses = 'numeric'); print(MASS::lda(y ~ ., data = d))"
+        theirs = partial(run, [Path(sys.executable).with_name("Rscript"), "-e", script])
+        ours = partial(run, [sys.executable, "-m", "mass_like", "lda", "y ~ .", "d.csv"])
+        assert ours().partition("Coefficients")[0] == theirs().partition("Coefficients")[0]
+        yield "command", seconds(ours), {"MASS": seconds(theirs)}
