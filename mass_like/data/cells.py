@@ -44,7 +44,7 @@ def typed(column: pa.ChunkedArray, dialect: Dialect) -> pa.ChunkedArray:
     return pc.take(values, pc.index_in(column, written.filter(present)))
 
 
-def doubt_about(name: str, column: pa.ChunkedArray) -> str | None:
+def doubt_about(name: str, column: pa.ChunkedArray, rows_above: int = 0) -> str | None:
     """Why a column that was probably meant as numbers or dates is text, and what to do."""
     if not name or not is_text(column):
         return None
@@ -60,7 +60,7 @@ def doubt_about(name: str, column: pa.ChunkedArray) -> str | None:
         odd = texts.filter(pc.match_substring(texts, "."))  # points, where commas were expected
     if not len(odd):
         return None
-    start += f" because of '{odd[0]}' in row {pc.index(column, odd[0]).as_py() + 1}"
+    start += f" because of '{odd[0]}' in row {rows_above + pc.index(column, odd[0]).as_py() + 1}"
     if _all_match(odd, _DECORATED_NUMBER):
         return (
             f"{start}. If these are numbers, name their decimal mark with decimal=',' or "

@@ -25,6 +25,10 @@ _FRACTION = {
 }
 
 
+class NoRows(MassLikeError):
+    """A file holds a header at most."""
+
+
 @dataclass(frozen=True)
 class Dialect:
     """All that a reader needs to know, whether it takes the file whole or in batches."""
@@ -63,7 +67,7 @@ def decide_dialect(
     sep = sep or _separator(head)
     records = _records(head, sep)
     if len(records) < (1 if header is False else 2):
-        raise MassLikeError(f"there are no rows of data{f' after line {skip}' if skip else ''}.")
+        raise NoRows(f"there are no rows of data{f' after line {skip}' if skip else ''}.")
 
     rows = [fields for _, fields in records]
     if header is False:

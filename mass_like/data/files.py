@@ -7,7 +7,8 @@ import lzma
 import os
 import warnings
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -19,6 +20,7 @@ from .r_files import r_frames
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _R_FILES = {".rds", ".rda", ".rdata"}
+PARQUET = {".parquet", ".pq"}
 _SUFFIX_BY_START = {b"PAR1\x15": ".parquet", b"PK\x03\x04": ".xlsx", b"\x1f\x8b": ".gz"}
 
 
@@ -65,8 +67,15 @@ def read_data(
     given |= {"skip": skip or None, "sheet": sheet}
     options = {option: value for option, value in given.items() if value is not None}
     name = _name(path)
-    try:
+    with blaming_file(name):
         return _read(_content(path), Path(name.lower()), options)
+
+
+@contextmanager
+def blaming_file(name: str) -> Iterator[None]:
+    """Turn any fault in reading into a refusal that names the file."""
+    try:
+        yield
     except MemoryError:
         raise
     except Exception as error:  # each library has its own errors for a damaged file
@@ -88,20 +97,29 @@ def _content(source: Any) -> bytes:
     return content.encode() if isinstance(content, str) else content
 
 
+def kind_of(name: Path, start: bytes) -> str:
+    """A file's extension; for a file with none, the one that its first bytes suggest."""
+    starts = (kind for mark, kind in _SUFFIX_BY_START.items() if start.startswith(mark))
+    return name.suffix.lower() or next(starts, "")
+
+
+def is_text_kind(suffix: str) -> bool:
+    return suffix not in {*_WORKBOOKS, *_R_FILES, *PARQUET, *_DECOMPRESS}
+
+
 def _read(content: bytes, name: Path, options: dict[str, Any]) -> pd.DataFrame:
     from .delimited import read_delimited
 
-    starts = (kind for start, kind in _SUFFIX_BY_START.items() if content.startswith(start))
-    suffix = name.suffix or next(starts, "")
+    suffix = kind_of(name, content)
     if suffix in _DECOMPRESS:
-        return _read(_DECOMPRESS[suffix](content), name.with_suffix(""), options)
+        return _read(unpacked(io.BytesIO(content), suffix).read(), name.with_suffix(""), options)
     if suffix in _WORKBOOKS:
         text = _sheet_as_csv(content, options.pop("sheet", None), options.get("decimal", "."))
         return read_delimited(text, **options | {"sep": ",", "encoding": "utf-8"})
     if suffix in _R_FILES:
         frames = r_frames(content, ".rds" if suffix == ".rds" else ".rda")
         frame = frames[_chosen(list(frames), options.pop("sheet", None), "data frame")]
-    elif suffix in (".parquet", ".pq"):
+    elif suffix in PARQUET:
         frame = pd.read_parquet(io.BytesIO(content))
     else:
         text_options = {key: options.pop(key) for key in options.keys() - {"sheet"}}
@@ -111,18 +129,23 @@ def _read(content: bytes, name: Path, options: dict[str, Any]) -> pd.DataFrame:
     return frame
 
 
-def _unzipped(content: bytes) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        members = [m for m in archive.namelist() if not (m.endswith("/") or "__MACOSX" in m)]
-        if len(members) != 1:
-            raise MassLikeError(f"it holds {len(members)} files. Unpack the one to be read.")
-        return archive.read(members[0])
+def unpacked(file: IO[bytes], suffix: str) -> Any:
+    """What a file of this kind holds, as a file: itself, unless it is compressed."""
+    return _DECOMPRESS[suffix](file) if suffix in _DECOMPRESS else file
+
+
+def _unzipped(file: IO[bytes]) -> IO[bytes]:
+    archive = zipfile.ZipFile(file)
+    members = [m for m in archive.namelist() if not (m.endswith("/") or "__MACOSX" in m)]
+    if len(members) != 1:
+        raise MassLikeError(f"it holds {len(members)} files. Unpack the one to be read.")
+    return archive.open(members[0])
 
 
 _DECOMPRESS: dict[str, Any] = {
-    ".gz": gzip.decompress,
-    ".bz2": bz2.decompress,
-    ".xz": lzma.decompress,
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
     ".zip": _unzipped,
 }
 

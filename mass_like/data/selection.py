@@ -79,6 +79,4 @@ def frequency_weights(weights: Any, n: int, table: Any) -> Array | None:
         raise MassLikeError(
             f"weights must be finite and not negative, but row {bad[0]} has {values[bad[0]]:g}."
         )
-    if not values.any():
-        raise MassLikeError("all weights are zero, so there are no rows to fit.")
     return values

@@ -2,13 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from copy import copy, deepcopy
 from functools import partial, wraps
+from os import PathLike, fsdecode
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast, overload
 
 import numpy as np
 import pandas as pd
 
+from ..data.streams import is_dask, is_stream
 from ..errors import MassLikeError, calling_frame, listing, suggestion
 from ..formula import Expr, Name, literal, parse_expression, parse_formula
 from .call import Call, name_of, variables_of
@@ -24,6 +27,7 @@ F = TypeVar("F", bound="Fit", covariant=True)
 
 ROW_OPTIONS = ("subset", "na_action", "weights", "env")
 _LONGEST_LITERAL = 100
+_MUTABLE = (list, dict, np.ndarray, pd.Series, pd.DataFrame)
 
 
 class Fitter(Protocol[F]):
@@ -51,11 +55,22 @@ def fitter(build: Callable[..., F]) -> Fitter[F]:
                 f"Its options are {listing(known, len(known))}."
             )
         frame = calling_frame()[0]
-        request = Request(x, data, *(options.get(name) for name in ROW_OPTIONS))
-        model = {p: value for p, value in options.items() if p in known and p not in ROW_OPTIONS}
+        # The options are kept for refitting, so later edits of the user's must not reach them.
+        request = Request(x, data, *(_kept(options.get(name), copy) for name in ROW_OPTIONS))
+        model = {
+            name: _kept(value, deepcopy)
+            for name, value in options.items()
+            if name in known and name not in ROW_OPTIONS
+        }
         call = Call(build.__name__, model, r_arguments(request, options, frame))
         cross_validate = flag("CV", model.pop("CV", False))
-        result = build(partial(read, request, call, variables_of(frame)), **model)
+        reader = read
+        if is_stream(data) if isinstance(x, str) else is_dask(x):
+            from .streaming import check_streamable, read_stream
+
+            check_streamable(call, request, cross_validate)
+            reader = read_stream
+        result = build(partial(reader, request, call, variables_of(frame)), **model)
         return result.leave_one_out(fresh=True) if cross_validate else result
 
     kind = inspect.Parameter
@@ -64,6 +79,10 @@ def fitter(build: Callable[..., F]) -> Fitter[F]:
     signature += [kind(name, kind.KEYWORD_ONLY, default=None) for name in ROW_OPTIONS]
     vars(fit).update(build=build, __signature__=inspect.Signature(signature))
     return cast(Fitter[F], fit)
+
+
+def _kept(value: Any, copier: Callable[[Any], Any]) -> Any:
+    return copier(value) if isinstance(value, _MUTABLE) else value
 
 
 def _data_arguments(function: str, args: tuple[Any, ...], options: Mapping[str, Any]) -> list[Any]:
@@ -104,7 +123,9 @@ def r_arguments(
     arguments: list[tuple[str | None, Expr]]
     if isinstance(request.x, str):
         arguments = [(None, parse_formula(request.x).expression)]
-        if request.data is not None:
+        if isinstance(request.data, str | PathLike) and not name_of(request.data, frame):
+            arguments.append(("data", literal(fsdecode(request.data))))
+        elif request.data is not None:
             arguments.append(("data", variable(request.data, "data")))
     else:
         by_position = hasattr(request.x, "columns") and "grouping" not in options
@@ -119,7 +140,7 @@ def r_arguments(
                 (name, literal(dict(value) if isinstance(value, pd.Series) else value))
             )
     arguments += [
-        (name, rows(name, getattr(request, name)))
+        (name, rows(name, options[name]))
         for name in ("weights", "subset")
         if getattr(request, name) is not None
     ]

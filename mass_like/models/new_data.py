@@ -1,7 +1,8 @@
 """Rows to be scored: new data through the fit's design, or else the training rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from ..core.columns import Array, Columns
 from ..core.scoring import Rule, apply, classify
 from ..data.frames import as_table, is_frame
 from ..data.matrix import MatrixDesign
+from ..data.streams import is_stream
 from ..errors import MassLikeError, calling_frame
 from .call import variables_of
 from .prediction import Prediction
@@ -31,12 +33,21 @@ class Cases:
     def of(cls, training: Training, newdata: Any, purpose: str) -> "Cases":
         if newdata is None:
             return cls.of_rows(training, training.checked_rows(f"{purpose} without new data"))
+        scope = variables_of(calling_frame()[0])
+        if is_stream(newdata):
+            from .streamed_cases import StreamedCases
+
+            return cast(Cases, StreamedCases.of(training, newdata, purpose, scope))
+        return cls.of_frame(training, newdata, scope)
+
+    @classmethod
+    def of_frame(cls, training: Training, newdata: Any, scope: Mapping[str, Any]) -> "Cases":
         design, missing = training.design, None
         if isinstance(design, MatrixDesign):
             parts, index = design.parts(newdata)
         else:
             table = as_table(_as_frame(newdata))
-            parts, missing = design.replay(table, None, variables_of(calling_frame()[0]))
+            parts, missing = design.replay(table, None, scope)
             index = table.index
         x = Columns.of(parts)
         return cls(training, x, range(x.shape[0]) if index is None else index, missing)

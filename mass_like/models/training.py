@@ -71,7 +71,8 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """``dropped`` holds the positions in the data of rows left out for NA.
+    """``dropped`` holds the positions in the data of rows left out for NA; of chunks, only the
+    first 100,000 are listed, and ``n_dropped`` counts them all.
 
     A fit that was loaded, streamed or made from moments has no ``rows``. One that came from R has
     no scatter either: its moments have no roots.
@@ -84,13 +85,20 @@ class Training:
     dropped: Array
     rows: Rows | None = None
     witness: Array | None = None  # a few rows as they were, if the user could still edit them
+    unlisted: int = 0  # rows dropped beyond those in `dropped`
+    detail: Moments | None = None  # each group's scatter, of a diagonal fit that has no rows
+
+    @property
+    def n_dropped(self) -> int:
+        return len(self.dropped) + self.unlisted
 
     def fresh_rows(self, purpose: str) -> Rows:
         """The rows, for use within the call that read them."""
         if self.rows is None:
             raise MassLikeError(
                 f"{purpose} needs the training rows, which this fit does not hold: it was loaded, "
-                "or fitted from chunks or moments. Pass data, or fit again from rows in memory."
+                "or fitted from chunks or moments. Pass data, or fit again from rows in memory, "
+                "such as read_data(path) gives."
             )
         return self.rows
 
@@ -106,8 +114,9 @@ class Training:
 
     def scatter(self, purpose: str, spread: Spread = Spread.POOLED) -> Moments:
         """Moments with at least this much of the scatter, measured again if need be."""
-        if self.moments.roots and self.moments.spread in (spread, Spread.SEPARATE):
-            return self.moments
+        for moments in (self.moments, self.detail):
+            if moments and moments.roots and moments.spread in (spread, Spread.SEPARATE):
+                return moments
         return measure(self.checked_rows(purpose).sample, spread)
 
     def without_rows(self) -> "Training":
