@@ -24,6 +24,7 @@ from .held_out import (
     is_tuned,
     starting_point,
 )
+from .measured import in_memory
 
 
 def evaluate(
@@ -60,7 +61,7 @@ def evaluate(
     if newdata is not None:
         if cv is not None:
             raise MassLikeError("give new data or cv, not both: cv holds out the training rows.")
-        return judge.on_new_data(fit, newdata, grouping, weights)
+        return judge.on_new_data(fit, in_memory("evaluate", newdata), grouping, weights)
     if grouping is not None or weights is not None:
         raise MassLikeError(
             "grouping and weights describe new data, and there is none. Cross-validation uses "

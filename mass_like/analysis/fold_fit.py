@@ -137,7 +137,10 @@ def _for_these_groups(fit: Fit, attempt: _Attempt) -> Iterator[_Attempt]:
             f"{lost} is constant or collinear, and left out."
         )
         yield attempt
-    if isinstance(fit, QuadraticFit) and fit.method in ("moment", "mle") and not fit.alpha:
-        yield replace(attempt, changes={"alpha": RESCUING_ALPHA}).noting(
-            f"a group's covariance is singular, so alpha={RESCUING_ALPHA} stands in."
+    if isinstance(fit, QuadraticFit) and not fit.alpha:
+        changes: dict[str, Any] = {"alpha": RESCUING_ALPHA}
+        if fit.method in ("t", "mve"):  # these cannot be blended
+            changes |= {"method": "moment", "nu": None}
+        yield replace(attempt, changes=changes).noting(
+            f"a group has no covariance of its own, so qda(alpha={RESCUING_ALPHA}) stands in."
         )

@@ -1,13 +1,28 @@
 """The user's data, read as a fit would read it, for functions that try several models on it."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
 from ..core.moments import Spread
+from ..data.files import read_data
+from ..data.streams import is_stream
 from ..errors import MassLikeError, suggestion
 from ..models.fit import Fit
 from ..models.fitter import ROW_OPTIONS, fitter
 from ..models.training import Source, Training
+
+
+def in_memory(function: str, data: Any) -> Any:
+    """The data, read first if it is a path. Chunks are refused."""
+    if isinstance(data, str | os.PathLike):
+        return read_data(data)
+    if is_stream(data):
+        raise MassLikeError(
+            f"{function}() needs its rows in memory, not in chunks. Join them into one frame, or "
+            "give a sample of them."
+        )
+    return data
 
 
 def measured(
@@ -26,5 +41,7 @@ def measured(
         return Fit(training, moments.counts / moments.total, None, moments.means)
 
     build.__name__ = function
+    if isinstance(formula, str):
+        data = in_memory(function, data)
     given = {name: v for name, v in (("formula", formula), ("data", data)) if v is not None}
     return fitter(build)(**given, **options).training

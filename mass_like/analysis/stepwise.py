@@ -88,7 +88,7 @@ def stepwise(
     'Species ~ Petal.Length + Sepal.Width + Petal.Width'
     """
     selection = Forward(
-        1.0 if niveau == 1 else options.number("niveau", niveau, above=0, below=1),
+        1.0 if np.array_equal(niveau, 1) else options.number("niveau", niveau, above=0, below=1),
         None if max_variables is None else options.whole("max_variables", max_variables, 1),
         options.flag("exact", exact),
     )
@@ -130,10 +130,7 @@ def _lda_on(candidates: Training, formula: str | None, kept: Array, **given: Any
         fit = lda(x, request.data, **given)
         if len(fit.training.dropped) != len(candidates.dropped):  # NA in a column that is gone
             fit = lda(x, request.data, **given | {"subset": rows.positions})
-    same = replace(
-        fit.training.fresh_rows("stepwise()"), chosen=rows.chosen, complete=rows.complete
-    )
-    training = replace(fit.training, rows=same, dropped=candidates.dropped)
+    training = replace(fit.training, dropped=candidates.dropped)
     if isinstance(whole, MatrixDesign):
         training = replace(training, design=NarrowedMatrix(len(kept), tuple(names), whole, kept))
     return replace(fit, training=training)

@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -177,7 +178,7 @@ def test_saturated_posteriors_do_not_tie(cv):
 
 @pytest.mark.filterwarnings("ignore::mass_like.MassLikeWarning")
 @pytest.mark.parametrize("cv", ["loo", 10])
-@pytest.mark.parametrize("kind", ["dummy", "baseline", "dummy in group", "tiny", "single"])
+@pytest.mark.parametrize("kind", ["dummy", "baseline", "dummy in group", "tiny", "t", "single"])
 def test_fragile_fits_judge_every_row(kind, cv):
     data, model = IRIS.copy(), ml.qda
     if kind == "dummy":
@@ -186,8 +187,8 @@ def test_fragile_fits_judge_every_row(kind, cv):
         data["f"] = np.where(data.index % 50 == 3, "a", np.where(data.index % 2, "b", "c"))
     elif kind == "dummy in group":
         data["rare"] = data.index % 50 == 3
-    elif kind == "tiny":
-        data = data[50:105]
+    elif kind in ("tiny", "t"):
+        data, model = data[50:105], partial(ml.qda, method="t" if kind == "t" else "moment")
     else:
         data, model = data[:101], ml.lda
     result = ml.evaluate(model("Species ~ .", data), cv=cv)
@@ -205,6 +206,11 @@ def test_a_fold_without_a_column_or_a_group_says_so():
         assert ml.evaluate(fit, cv=5).by_group.recall["virginica"] == 0
     with pytest.raises(MassLikeError, match="no fold can be scored"):
         ml.evaluate(ml.lda(SURVIVAL, TITANIC), cv=TITANIC.Survived)
+
+
+def test_data_may_be_a_path(tmp_path):
+    IRIS.to_csv(path := tmp_path / "iris.csv", index=False)
+    assert ml.evaluate(ml.stepwise("Species ~ .", path).fit, str(path)).accuracy == 0.98
 
 
 def test_new_data_with_gaps():
@@ -235,6 +241,7 @@ def test_new_data_with_gaps():
         ({"newdata": IRIS[:0]}, "nothing to judge"),
         ({"newdata": IRIS.iloc[:, :4]}, "no column 'Species'"),
         ({"newdata": IRIS, "grouping": ["setosa"]}, "one label for each row"),
+        ({"newdata": [IRIS, IRIS]}, "not in chunks"),
         ({"grouping": IRIS.Species}, "there is none"),
         ({"positive": "rose"}, "unknown group"),
         ({"level": 95}, "level must"),
