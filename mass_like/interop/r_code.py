@@ -3,9 +3,9 @@
 from collections.abc import Container
 
 from ..errors import MassLikeError, listing
-from ..formula import Call, Design, Expr, Name, r_spelling
+from ..formula import Call, Design, Expr, Name, parse_expression, r_spelling
 from ..formula.functions import CONSTANTS, find_function
-from ..formula.syntax import Chain, Constant, call, map_children, walk
+from ..formula.syntax import EMPTY, Chain, Constant, call, map_children, walk
 
 _SYNTAX = {"~", "$", "[", "[[", "Q"}
 _LABELLING = {"c", "list", "cbind"}  # their arguments' names are the user's own
@@ -74,3 +74,15 @@ def _contrast(option: Expr) -> Expr:
 
 def _keyword(name: str | None) -> str | None:
     return name and _KEYWORDS.get(name.lower().replace(".", "_"), name.lower())
+
+
+def call_argument(text: str) -> Expr:
+    """An argument of a ``Call:`` line, as a tree that prints as ``text``. It is never evaluated."""
+
+    def unquoted(node: Expr) -> Expr:
+        if isinstance(node, Name) and node.text.count(":") == 2 and f"`{node.text}`" not in text:
+            package, _, name = node.text.partition("::")
+            return Chain((Name(package), EMPTY, Name(name)), (":", ":"))  # prints as MASS::crabs
+        return map_children(node, unquoted)
+
+    return unquoted(parse_expression(text))

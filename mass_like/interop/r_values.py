@@ -2,7 +2,7 @@
 
 | Python | R |
 |---|---|
-| None | NULL |
+| None; bytes | NULL; raw vector |
 | scalar, list of scalars, array, Series | vector, matrix or array (an array comes back) |
 | Categorical; dates and times | factor; Date or POSIXct |
 | dict; any other list | named list; list |
@@ -34,6 +34,8 @@ def to_sexp(value: Any, r: ModuleType) -> Any:
         return r.NULL
     if isinstance(value, r.Sexp):
         return value
+    if isinstance(value, bytes):
+        return r.ByteSexpVector.from_memoryview(memoryview(value))
     if isinstance(value, pd.DataFrame):
         return _frame_to_sexp(value, r)
     if isinstance(value, Mapping):
@@ -57,6 +59,8 @@ def from_sexp(value: Any, r: ModuleType) -> Any:
     """An R object as a Python value."""
     if value.typeof == r.RTYPES.NILSXP:
         return None
+    if value.typeof == r.RTYPES.RAWSXP:
+        return _numbers(r.baseenv["as.integer"](value), np.int32, r).astype(np.uint8).tobytes()
     if value.typeof == r.RTYPES.VECSXP:
         return _list_from_sexp(value, r)
     if value.typeof == r.RTYPES.STRSXP:

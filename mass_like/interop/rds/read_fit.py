@@ -1,0 +1,143 @@
+"""A fit from the list that MASS's ``lda`` or ``qda`` returns."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core.columns import Array
+from ...core.covariance import Full
+from ...core.estimators import Estimator
+from ...core.moments import Moments, Spread
+from ...core.projection import Projection
+from ...data.matrix import MatrixDesign
+from ...errors import MassLikeError, listing
+from ...formula import Design, Expr, Name
+from ...formula.syntax import Constant
+from ...models.call import Call
+from ...models.fit import Fit
+from ...models.groups import Groups
+from ...models.linear import LinearFit
+from ...models.quadratic import QuadraticFit
+from ...models.regularization import ESTIMATES
+from ...models.training import Training
+from ..r_code import call_argument
+from ..validation import checked, expect, proven
+from .language import code_of
+from .objects import NULL, Language, RObject
+from .read_terms import design_of
+
+Fields = Mapping[str, RObject]
+_OPTIONS = {"prior", "method", "tol", "nu"}
+
+
+def fit_of(item: RObject) -> Fit:
+    kind, fields = _kind(item), item.fields
+    names = fields["counts"].attribute("names").texts
+    means = checked(fields["means"].numbers, "means", (len(names), None))
+    counts = checked(fields["counts"].numbers, "counts", (len(names),))
+    priors = checked(fields["prior"].numbers, "prior", (len(names),), least=0)
+    call, p = _call(kind, fields, priors), means.shape[1]
+    method = call.options.get("method", "moment")
+    settings = {
+        name: v.value.item() for name, v in fields.get("regularization", NULL).fields.items()
+    }
+    how = replace(Estimator(mle=method == "mle"), **settings)
+    moments = Moments(Spread.POOLED, counts, means, np.zeros_like(means), ())
+    training = Training(
+        _design(fields, means), _groups(fields, names), moments, call, _dropped(fields, call)
+    )
+    if kind == "lda":
+        svd = checked(fields["svd"].numbers, "svd", (None,), least=0)
+        axes = checked(fields["scaling"].numbers, "scaling", (p, len(svd)))
+        expect(len(svd), "it has no discriminants")
+        return proven(
+            LinearFit(training, priors, None, means, method, how, None, Projection(axes, svd))
+        )
+    scaling = checked(fields["scaling"].numbers, "scaling", (p, p, len(names)))
+    log_dets = checked(fields["ldet"].numbers, "ldet", (len(names),))
+    fitted = tuple(
+        Full(np.linalg.inv(whitener), whitener, float(log_det))
+        for whitener, log_det in zip(np.moveaxis(scaling, 2, 0), log_dets, strict=True)
+    )
+    is_stated = ("method" in call.options) == ("method" in dict(call.arguments))
+    if is_stated and how.is_plain and method in ("moment", "mle"):
+        divisors = counts if how.mle else counts - 1
+        roots = tuple(c.root * np.sqrt(n) for c, n in zip(fitted, divisors, strict=True))
+        training = replace(training, moments=replace(moments, spread=Spread.SEPARATE, roots=roots))
+    return proven(QuadraticFit(training, priors, None, means, method, how, fitted))
+
+
+def _kind(item: RObject) -> str:
+    classes = item.attribute("class").texts
+    for kind in ("lda", "qda"):
+        if kind in classes:
+            return kind
+    found = f"an object of class {listing(classes)}" if classes else "no lda or qda fit"
+    if "posterior" in item.attribute("names").texts:
+        found = "predictions, as CV = TRUE gives"
+    raise MassLikeError(
+        f"it holds {found}. In R, write the result of MASS's lda() or qda() with saveRDS()."
+    )
+
+
+def _call(kind: str, fields: Fields, priors: Array) -> Call:
+    """The call as R prints it, and the options in it that are spelt out."""
+    call = fields.get("call", NULL).value
+    given = call.arguments if isinstance(call, Language) else []
+    arguments = [(name, _argument(name, value)) for name, value in given]
+    options: dict[str, Any] = {}
+    for name, expr in arguments:
+        if name == "prior":
+            options[name] = priors.tolist()
+        elif name in _OPTIONS and isinstance(expr, Constant):
+            options[name] = expr.value
+    if "method" in options:  # R completes a name's start
+        options["method"] = next(m for m in ESTIMATES if m.startswith(options["method"]))
+    first = [(None, expr) for _, expr in arguments[:1]]
+    return Call(kind, options, (*first, *arguments[1:]))
+
+
+def _argument(name: str | None, value: RObject) -> Expr:
+    """``do.call`` puts the data itself into a call. That is left out."""
+    if name in _OPTIONS or isinstance(value.value, Name | Language):
+        with suppress(MassLikeError):
+            return call_argument(code_of(value))
+    return Name(name or "x")
+
+
+def _design(fields: Fields, means: Array) -> Design | MatrixDesign:
+    dimnames = fields["means"].attribute("dimnames").value
+    columns = dimnames[1].texts if dimnames else []
+    if "terms" in fields:
+        return design_of(fields, columns, means)
+    is_numbered = columns == [str(j + 1) for j in range(len(columns))]  # MASS's stand-ins
+    is_named = len(set(columns)) == means.shape[1] and all(columns) and not is_numbered
+    return MatrixDesign(means.shape[1], tuple(columns) if is_named else None)
+
+
+def _groups(fields: Fields, names: list[str]) -> Groups:
+    """Labels are text, unless the formula's response was numbers or logicals."""
+    known = fields["lev"].texts
+    levels = known if set(names) <= set(known) else names
+    used = tuple(map(levels.index, names))
+    response = fields.get("terms", NULL).attribute("dataClasses").texts[:1]
+    labels: list[Any] = list(levels)
+    if response == ["numeric"]:
+        labels = list(map(float, levels))
+        labels = list(map(int, labels)) if all(map(float.is_integer, labels)) else labels
+    elif response == ["logical"]:
+        labels = [level == "TRUE" for level in levels]
+    is_factor = response not in (["numeric"], ["logical"], ["character"])
+    dtype = pd.CategoricalDtype(labels, response == ["ordered"]) if is_factor else None
+    return Groups(tuple(labels), tuple(levels), used, dtype)
+
+
+def _dropped(fields: Fields, call: Call) -> Array:
+    """R counts the rows that it dropped within the subset, so with one they are unknown."""
+    if "na.action" not in fields or "subset" in dict(call.arguments):
+        return np.empty(0, np.intp)
+    return checked(fields["na.action"].numbers, "na.action", (None,), least=1).astype(np.intp) - 1

@@ -1,0 +1,83 @@
+"""A fit as the list that MASS's ``print`` and ``predict`` methods take."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ...core.estimators import Estimator
+from ...core.projection import centre_of
+from ...errors import MassLikeError
+from ...formula import Call, Design, Expr, Name, deparse, parse_expression
+from ...models.fit import Fit
+from ...models.linear import LinearFit
+from ...models.prediction import discriminant_names
+from ...models.quadratic import QuadraticFit
+from ..r_code import foreign_functions
+from .language import language_of
+from .objects import RObject, r_object
+from .write_terms import terms_fields
+
+_NEGLIGIBLE = 1e-11  # a difference between means, in within-group standard deviations
+
+
+def object_of(fit: Fit) -> RObject:
+    if not isinstance(fit, LinearFit | QuadraticFit):
+        raise MassLikeError(
+            f"MASS has no object for a fit by {fit.training.call.function}. Use save() instead."
+        )
+    if fit.costs is not None and (fit.costs != 1 - np.eye(len(fit.costs))).any():
+        raise MassLikeError(
+            "MASS has no costs, so R would choose other classes than this fit does. Fit without "
+            "cost and apply the costs to R's posteriors, or use save()."
+        )
+    design, names = fit.training.design, fit.groups.names
+    columns = None if isinstance(design.columns, range) else list(map(str, design.columns))
+    numbers = [str(j + 1) for j in range(len(design.columns))]
+    is_small = isinstance(fit.N, int) and fit.N < 2**31
+    counts = fit.counts.to_numpy(None if is_small else float)
+    if isinstance(fit, LinearFit):
+        kind, (scaling, rest) = "lda", _linear(fit, columns)
+    else:
+        kind, rest = "qda", {"ldet": fit.ldet.to_numpy(), "lev": names}
+        scaling = r_object(fit.scaling, {"dimnames": (columns, numbers, names)})
+    fields = {
+        "prior": r_object(fit.priors, {"names": names}),
+        "counts": r_object(counts, {"names": names}),
+        "means": r_object(fit.centres, {"dimnames": (names, columns or numbers)}),
+        "scaling": scaling,
+        **rest,
+        "N": fit.N if is_small else float(fit.N),
+        "call": language_of(_call(fit)),
+    }
+    if isinstance(design, Design):
+        fields |= terms_fields(design, fit.groups)
+    if not fit.estimator.is_plain:
+        usual = asdict(Estimator())
+        fields["regularization"] = {k: v for k, v in asdict(fit.estimator).items() if v != usual[k]}
+    return r_object(fields, {"class": kind})
+
+
+def _linear(fit: LinearFit, columns: list[str] | None) -> tuple[RObject, dict[str, Any]]:
+    """R classifies in ``scaling`` alone, so that gets every axis on which the means differ."""
+    axes, svd = fit.projection.axes, fit.projection.svd
+    offsets = (fit.centres - centre_of(fit.centres, fit.priors)) @ axes[:, len(svd) :]
+    matter = np.abs(offsets).max(0, initial=0) > _NEGLIGIBLE
+    freedom = len(fit.priors) - (not fit.estimator.mle)
+    ratios = np.sqrt(fit.N * fit.priors @ offsets[:, matter] ** 2 / freedom)
+    axes, svd = axes[:, np.r_[np.ones(len(svd), bool), matter]], np.r_[svd, ratios]
+    scaling = r_object(axes, {"dimnames": (columns, discriminant_names(len(svd)))})
+    return scaling, {"lev": fit.groups.names, "svd": svd}
+
+
+def _call(fit: Fit) -> Expr:
+    """R evaluates a call's arguments to find the data again, so unknown code becomes a name."""
+    call = fit.training.call
+    arguments = []
+    for name, value in call.arguments:
+        expr = parse_expression(text := deparse(value, exact=True))
+        arguments.append((name, Name(text[:500]) if foreign_functions(expr) else expr))
+    if arguments and arguments[0][0] is None:
+        first = "formula" if isinstance(fit.training.design, Design) else "x"
+        arguments[0] = first, arguments[0][1]
+    return Call(call.function, tuple(arguments))
