@@ -116,8 +116,10 @@ def _slice(fit: Fit, newdata: Any, grouping: Any, names: list[Any], at: Mapping[
     elif not at and all(re.fullmatch(r"LD\d+", name) and name not in columns for name in asked):
         return discriminant_slice(fit, sample, names)
     if raw is not None and (asked <= set(raw.frame) or not asked <= columns):
-        is_transformed = len(columns) == raw.frame.shape[1] == len(raw.continuous)
-        if (asked or not is_transformed) and (shown := names or raw.strongest(at)):
+        # With a column per variable, such as log(x), the columns are the better scale.
+        p = len(columns)
+        is_plain = p == raw.frame.shape[1] and (p <= 2 or p == len(raw.continuous))
+        if (asked or not is_plain) and (shown := names or raw.strongest(at)):
             return raw.slice(shown, at)
     if not (shown := names or strongest_columns(fit, sample, at)):
         raise MassLikeError("at holds every predictor, so none is left to draw. Take one out.")

@@ -65,7 +65,7 @@ def panels(
         edges = {"left": left, "bottom": bottom, "right": right, "top": top}
         place = ax.get_subplotspec() or ax.figure.add_gridspec(1, 1, **edges)[0]
         # Unequal panels each have an axis label, for which only a layout engine would find room.
-        gap = 0.5 if heights and not ax.figure.figure.get_constrained_layout() else None
+        gap = 0.5 if heights and not ax.figure.get_constrained_layout() else None
         cells = place.subgridspec(rows, columns, height_ratios=heights, hspace=gap)
         ax.set_subplotspec(cells[0])
         grid.flat[1:] = [ax.figure.add_subplot(cells[i]) for i in range(1, grid.size)]
@@ -158,3 +158,7 @@ def legend(
     if title := title + f" (first {count} of {len(names)})" * (count < len(names)):
         box.set_title("title", {"size": "small"})
         write(box.get_title(), title.strip(), 26)
+    if not is_inside and ax.axison and not ax.figure.get_constrained_layout():
+        share = min(box.get_window_extent().width / ax.bbox.width, 0.45)  # else it would be cut off
+        ax.set_position(ax.get_position().shrunk(1 - share, 1))
+        ax.set_in_layout(True)

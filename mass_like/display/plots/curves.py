@@ -64,7 +64,7 @@ def draw_roc(
         kept = np.unique(np.concatenate([[0], moves, moves + 1, [len(false) - 1]]))
         ax.plot(false[kept], true[kept], color=colour(k))
         ax.plot(*points[k], marker(k), color=colour(k), markeredgecolor=INK, ms=8, zorder=4)
-    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     label(ax, "False positive rate (1 - specificity)", "True positive rate (sensitivity)")
     legend(
         ax,

@@ -1,5 +1,6 @@
 import pickle
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,6 +79,28 @@ def test_ellipses_are_the_fitted_covariances(gamma):
     assert ellipse.center == pytest.approx(x[groups == 1].mean(0)[[0, 2]])
     variances = np.array([ellipse.width, ellipse.height]) ** 2 / (-8 * np.log(0.05))
     assert variances == pytest.approx(np.linalg.eigvalsh(own[np.ix_([0, 2], [0, 2])]))
+
+
+@pytest.mark.parametrize(
+    ("terms", "labels"),
+    [
+        ("Age + Sex", ("Age", "Sexmale")),
+        ("Age + sqrt(Fare)", ("Age", "sqrt(Fare)")),
+        ("Age + I(Age^2)", ("Age", "Posterior probability")),
+        ("Age + Fare + SibSp + Sex", ("Age", "Fare")),
+    ],
+)
+def test_default_axes(terms, labels):
+    ax = ml.plot_boundary(ml.lda(f"Survived ~ {terms}", TITANIC))
+    assert (ax.get_xlabel(), ax.get_ylabel()) == labels
+
+
+def test_a_large_legend_stays_within_a_plain_figure():
+    fit = ml.lda(
+        np.random.default_rng(0).normal(size=(60, 2)), ["group " + c for c in "abcdef"] * 10
+    )
+    ax = ml.plot_boundary(fit, ax=plt.subplot())
+    assert ax.get_legend().get_window_extent().x1 < ax.figure.bbox.x1
 
 
 def test_one_predictor_has_its_boundary_points():
