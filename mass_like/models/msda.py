@@ -15,7 +15,7 @@ from . import options
 from .fitter import fitter
 from .new_data import Cases
 from .prediction import discriminant_names
-from .sparse import SparseFit, Tuner, non_negative, varying
+from .sparse import SparseFit, Tuner, non_negative, one_blas_thread, varying
 from .training import Source
 
 
@@ -102,11 +102,12 @@ def msda(
     groups, moments = training.groups, training.moments
     priors, costs = groups.prior(prior, moments.counts / moments.total), groups.cost(cost)
     task, sample, kept = varying(training, priors, standardize)
-    if penalty is None:
-        tuner.check(training)
-        search = tuner.run(LinearSearch.of(task, sample), costs)
-        penalty = float(search.penalties[search.chosen, 0])
-    found = fit_directions(sample, penalty)
+    with one_blas_thread():
+        if penalty is None:
+            tuner.check(training)
+            search = tuner.run(LinearSearch.of(task, sample), costs)
+            penalty = float(search.penalties[search.chosen, 0])
+        found = fit_directions(sample, penalty)
     columns, n_constant = kept[found.columns], moments.means.shape[1] - len(kept)
     axes = _in_order(found.whitening, moments.means[:, columns], priors)
     return SparseLinearFit(

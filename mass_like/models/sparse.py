@@ -12,6 +12,7 @@ from ..core.folds import stratified_folds
 from ..core.scoring import Rule
 from ..core.sparse.task import Centred, Task
 from ..core.sparse.tuning import Search, Tuning, cross_validate
+from ..core.threads import _blas_threads
 from ..display.document import Section, as_text
 from ..display.progress import progress
 from ..display.rprint import vector_text
@@ -21,6 +22,9 @@ from .fit import Fit
 from .training import Training
 
 _MOST_PRINTED = 20  # rows of a table of coefficients
+
+# The solvers make many small products, on which BLAS's threads cost more than they save.
+one_blas_thread = _blas_threads.borrow
 
 
 @dataclass(frozen=True, eq=False, repr=False)

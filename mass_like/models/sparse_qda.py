@@ -11,7 +11,7 @@ from ..core.moments import Spread
 from ..core.scoring import Rule
 from ..display.rprint import vector_text
 from ..errors import MassLikeError, listing
-from .sparse import SparseFit, Tuner, non_negative, varying
+from .sparse import SparseFit, Tuner, non_negative, one_blas_thread, varying
 from .training import Source, Training
 
 if TYPE_CHECKING:
@@ -106,11 +106,12 @@ def fit_two_groups(
     method = kind(sample, priors, 0.0 if ridge is None else non_negative("ridge", ridge))
     if ridge is None and standardize and penalty != (0, 0) and method.is_singular:
         method = kind(sample, priors, float(np.sqrt(np.log(max(len(kept), 2)) / moments.total)))
-    if penalty is None:
-        tuner.check(training)
-        search = tuner.run(PairSearch.of(task, method), costs)
-        penalty = tuple(search.penalties[search.chosen].tolist())
-    rule = fit_rule(method, *penalty)
+    with one_blas_thread():
+        if penalty is None:
+            tuner.check(training)
+            search = tuner.run(PairSearch.of(task, method), costs)
+            penalty = tuple(search.penalties[search.chosen].tolist())
+        rule = fit_rule(method, *penalty)
     used = np.union1d(rule.form.columns, np.flatnonzero(rule.linear))
     places, scale = used.searchsorted(rule.form.columns), sample.scale[used]
     matrix = np.zeros((len(used), len(used)))

@@ -15,8 +15,6 @@ from mass_like.core.sparse import kernels
 from mass_like.core.sparse.hessians import Dense, Symmetric
 from mass_like.core.sparse.path import NEAR, Solution
 
-MOST_TERMS = 1300  # nonzero unknowns; the time grows as their fourth power
-
 
 @dataclass(frozen=True)
 class _Vertex(Solution):
@@ -37,6 +35,11 @@ class Dantzig:
     hessian: Dense | Symmetric
     target: ndarray
 
+    @property
+    def capacity(self) -> float:
+        """Past this, each step takes minutes. The 1,275 terms of 50 variables are in reach."""
+        return np.inf if len(self.target) <= 1275 else 700
+
     def start(self) -> _Vertex:
         size = abs(self.target[:, 0])
         basis, nearness = np.empty((2, 0), np.intp), size / (size.max() or 1)
@@ -48,7 +51,7 @@ class Dantzig:
     ) -> Iterator[_Vertex]:
         """The simplex method is exact whatever the tolerance."""
         for penalty in penalties:
-            if (vertex := self._step(start, penalty, min(most, MOST_TERMS))) is None:
+            if (vertex := self._step(start, penalty, most)) is None:
                 return
             yield (start := vertex)
 

@@ -44,6 +44,6 @@ def logistic_slope(scores: ndarray, counts: ndarray, prior: ndarray) -> ndarray:
         curvature = weights @ (margins**2 * fitted * (1 - fitted))
         step = weights @ (margins * (targets - fitted)) / curvature
         slope, before = np.maximum(slope + step, floor), slope
-        if (slope - before <= 1e-6 * slope).all():
+        if (slope - before <= 1e-3 * slope).all():  # The error is about the step squared.
             break
     return slope

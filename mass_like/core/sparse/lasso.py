@@ -29,6 +29,7 @@ class Lasso:
     """
 
     STRIDE: ClassVar[float] = 0.05
+    capacity: ClassVar[float] = np.inf
 
     hessian: Dense | Factored | Kronecker
     target: ndarray

@@ -26,7 +26,7 @@ class PairSearch:
     @classmethod
     def of(cls, task: Task, method: Daqda | Sdar) -> "PairSearch":
         n, p = method.sample.residuals.shape
-        terms = min(max(2 * p, n, 50), p + 400, 900)
+        terms = min(max(2 * p, n, 50), p + 300, 500)
         problem, most = method.quadratic_problem(), method.ENTRIES * terms
         quadratic = series(problem.start().penalty, 0.002 if p * p <= 4 * terms else 0.03, 25)
         forms = [Form.of(problem, solution) for solution in follow(problem, quadratic, most)]

@@ -34,6 +34,10 @@ class Problem(Protocol):
     @property
     def target(self) -> ndarray: ...
 
+    @property
+    def capacity(self) -> float:
+        """The most nonzero rows that are worth waiting for."""
+
     def start(self) -> Solution:
         """The zero solution, at the smallest penalty that gives it."""
 
@@ -55,7 +59,7 @@ def series(top: float, ratio: float, count: int) -> ndarray:
 
 def follow(problem: Problem, penalties: ndarray, most: float) -> Iterator[Solution]:
     """Rough solutions at falling penalties, until there is none with at most `most` rows."""
-    start = problem.start()
+    start, most = problem.start(), min(most, problem.capacity)
     yield from [start] * np.count_nonzero(penalties >= start.penalty)
     yield from problem.steps(start, penalties[penalties < start.penalty], ROUGH, most)
 
@@ -71,7 +75,8 @@ def solve(problem: Problem, penalty: float, name: str, remedy: str = "") -> Solu
     while lowest < solution.penalty and stride < 0.995:
         goal, bisecting = max(stride * solution.penalty, lowest), stride > math.sqrt(NEAR) - 1e-9
         tolerance = EXACT if goal == lowest or bisecting else ROUGH
-        following = next(problem.steps(solution, np.array([goal]), tolerance, np.inf), None)
+        most = problem.capacity * (0.95 if bisecting else 1)  # What is advised must surely work.
+        following = next(problem.steps(solution, np.array([goal]), tolerance, most), None)
         if following is None or bisecting:
             stride = math.sqrt(goal / solution.penalty)
         solution = following or solution

@@ -131,7 +131,7 @@ class Daqda(TwoGroups):
         """
         if not penalized:
             return self.normal_rules(form, linear, linear)
-        scores = form.at(self._rows)[:, None] + self._rows @ linear
+        scores = (form.at(self._rows) + linear.T @ self._rows.T).T  # Columns are contiguous.
         threshold = best_threshold(scores, self.sample.counts, self.prior)
         useful = ~np.isnan(threshold)
         slope, constant = np.zeros((2, len(useful)))
