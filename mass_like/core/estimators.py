@@ -10,6 +10,7 @@ from .covariance import Covariance, Full, Spiked
 from .linalg import EPS, column_norms, principal_axes, upper_factor
 from .moments import Moments, Spread, stack
 
+_TINY = 1e-300  # a smaller spread has no reciprocal
 RANK_TOLERANCE = 1e-7  # of a group's columns in qda, as in R's QR
 VARIANCE_FLOOR = 1e-9  # of the pooled variance, for a diagonal entry that would be zero
 
@@ -118,7 +119,7 @@ def within_scale(moments: Moments) -> Array:
 
 def constant_columns(root: Array, means: Array, count: float) -> Array:
     """Which columns (p,) vary by no more than the rounding of their values."""
-    return column_norms(root) <= 2 * EPS * np.sqrt(count) * np.abs(means).max(0)
+    return column_norms(root) <= count**0.5 * (2 * EPS * np.abs(means).max(0) + _TINY)
 
 
 def differing_columns(means: Array) -> Array:

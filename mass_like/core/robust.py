@@ -8,7 +8,8 @@ import numpy as np
 
 from .columns import Array, Columns
 from .covariance import Covariance
-from .estimators import RANK_TOLERANCE, Degenerate, Estimator, pooled, separate, within_scale
+from .estimators import RANK_TOLERANCE, Degenerate, Estimator, pooled, separate
+from .linalg import invert_upper, upper_factor
 from .measure import Sample, measure
 from .moments import Moments, Spread
 from .rules import squared_lengths
@@ -30,7 +31,7 @@ def robust_moments(
     if plain.spread is Spread.POOLED:
         start, n = pooled(plain, how), plain.total
         if method == "t":
-            means, root = _student(sample, plain, start, nu, how.tol)
+            means, root = _student(sample, plain, start, nu)
             root = root * np.sqrt(nu / (nu - 2) * (n - sample.n_groups))
         else:
             means, root = plain.means, _ellipsoid(sample, plain.means, start, rng)[1] * np.sqrt(n)
@@ -41,7 +42,7 @@ def robust_moments(
         group = Sample(x, np.zeros(x.shape[0], np.int8), 1)
         try:
             if method == "t":
-                means[k], root = _student(group, plain.select(np.array([k])), start, nu, 1e-12)
+                means[k], root = _student(group, plain.select(np.array([k])), start, nu)
             else:
                 shift, root = _ellipsoid(group, means[k, None], start, rng)
                 means[k] += shift
@@ -51,29 +52,31 @@ def robust_moments(
     return replace(plain, means=means, roots=tuple(roots))
 
 
-def _student(
-    sample: Sample, plain: Moments, start: Covariance, nu: float, tol: float
-) -> tuple[Array, Array]:
-    """Means (K, p) and a root of the scale matrix of a t distribution, by reweighting."""
-    n, scale = plain.total, within_scale(plain)
-    factor = np.sqrt((1 + start.rank / nu) / n)
-    moments, weights = replace(plain, spread=Spread.POOLED), np.ones(len(sample.codes))
+def _student(sample: Sample, plain: Moments, start: Covariance, nu: float) -> tuple[Array, Array]:
+    """Means (K, p) and a root of the scale matrix of a t distribution, by reweighting.
+
+    It stays in the space that ``start`` spans, so that the rank cannot change on the way.
+    """
+    factor = np.sqrt((1 + start.rank / nu) / plain.total)
+    moments, weights = plain, np.ones(len(sample.codes))
     for _ in range(_MOST_ITERATIONS):
-        scaled = replace(moments, counts=plain.counts, roots=(moments.roots[0] * factor * n**0.5,))
-        covariance = pooled(scaled, Estimator(mle=True, tol=tol), scale)
-        previous, weights = weights, 1 / (1 + _distances(sample, moments.means, covariance) / nu)
+        root = upper_factor(start.whiten(moments.roots[0]) * factor)
+        if root.diagonal().min() < 1e-10:
+            break
+        whitener = start.coefficients(invert_upper(root))
+        previous, weights = weights, 1 / (1 + _distances(sample, moments.means, whitener) / nu)
         moments = measure(replace(sample, weights=weights), Spread.POOLED)
         if np.abs(weights - previous).max() < 0.01:
             return moments.means, moments.roots[0] * factor
     raise Degenerate("no robust fit")
 
 
-def _distances(sample: Sample, means: Array, covariance: Covariance) -> Array:
+def _distances(sample: Sample, means: Array, whitener: Array) -> Array:
     """Each row's squared distance from its own group's mean (N,)."""
 
     def values(block: Array, rows: slice) -> Array:
         block -= means.take(sample.codes[rows], 0)
-        return squared_lengths(covariance.whiten(block))
+        return squared_lengths(block @ whitener)
 
     return apply(Rule(None, 1, values), sample.x)[0]
 

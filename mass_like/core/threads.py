@@ -45,7 +45,7 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-_blas_threads = _BlasThreads()
+one_blas_thread = _BlasThreads().borrow
 
 
 def map_tasks(
@@ -65,7 +65,7 @@ def map_tasks(
 
     if len(tasks) < _FEWEST_SHARED_TASKS:
         return collect(map(quietly, tasks))
-    with _blas_threads.borrow() as count:
+    with one_blas_thread() as count:
         pool = ThreadPoolExecutor(count)
         try:
             return collect(pool.map(quietly, tasks))

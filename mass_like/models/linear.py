@@ -158,7 +158,7 @@ class LinearFit(Fit):
         return parts + parameter_parts(self.estimator, self.training.call, self.tuning)
 
 
-def coef(fit: Fit) -> pd.DataFrame:
+def coef(fit: Any) -> pd.DataFrame:
     """R's spelling of ``fit.scaling``: the coefficients of the linear discriminants.
 
     >>> import mass_like as ml
@@ -167,6 +167,7 @@ def coef(fit: Fit) -> pd.DataFrame:
     Age  -0.0260
     Fare  0.0191
     """
-    if not isinstance(fit := as_fit(fit, "coef"), LinearFit):
+    as_fit(fit, "coef")
+    if not hasattr(fit, "transform"):
         raise MassLikeError("only linear fits have coefficients. See fit.functions() instead.")
     return fit.scaling

@@ -1,5 +1,6 @@
 """What ``predict`` returns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,8 @@ import pandas as pd
 from ..core.columns import Array
 from ..display.document import Printable, Section
 from .groups import Groups
+
+_PARTS = {"class": "class_", "posterior": "posterior", "x": "x"}
 
 
 def discriminant_names(count: int) -> list[str]:
@@ -52,10 +55,11 @@ class Prediction(Printable):
         return pd.DataFrame(scores.T, self.index, discriminant_names(len(scores)), copy=False)
 
     def __getitem__(self, name: str) -> Any:
-        return getattr(self, {"class": "class_", "posterior": "posterior", "x": "x"}[name])
+        return getattr(self, _PARTS[name])
 
-    def __len__(self) -> int:
-        return len(self.codes)
+    def __iter__(self) -> Iterator[str]:
+        """The parts' names, as R's ``names`` gives them."""
+        return iter(_PARTS)
 
     def to_frame(self) -> pd.DataFrame:
         """Everything in one frame: ``class``, ``posterior.<group>``, and ``LD1`` onwards."""
