@@ -12,7 +12,6 @@ from .moments import Moments, Spread, stack
 
 _TINY = 1e-300  # a smaller spread has no reciprocal
 RANK_TOLERANCE = 1e-7  # of a group's columns in qda, as in R's QR
-VARIANCE_FLOOR = 1e-9  # of the pooled variance, for a diagonal entry that would be zero
 
 
 @dataclass(eq=False)
@@ -104,9 +103,9 @@ def separate(moments: Moments, how: Estimator) -> tuple[Covariance, ...]:
             everywhere = constant_columns(moments.pooled_root, moments.means, moments.total)
             if how.alpha:
                 root = stack([root, moments.pooled_root * np.sqrt(shared[k])], moments.spread)
-            elif not how.has_ridge:
-                floor = np.sqrt(VARIANCE_FLOOR) * within_scale(moments)
-                root = np.where(constant, floor, root)
+            elif not how.has_ridge:  # a variance near zero would decide every row by itself
+                divisor = how.pooled_divisor(moments.total, n_groups)
+                root = np.where(constant, moments.pooled_root / np.sqrt(divisor), root)
             constant = everywhere
         covariances.append(_shrunken(root, 1.0, constant, how, k))
     return tuple(covariances)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .columns import Array
-from .estimators import RANK_TOLERANCE, VARIANCE_FLOOR, Estimator, constant_columns, within_scale
+from .estimators import RANK_TOLERANCE, Estimator, constant_columns, within_scale
 from .linalg import column_norms
 from .moments import Moments
 from .projection import centre_of
@@ -146,18 +146,18 @@ def _spectral(moments: Moments, space: _Space, grid: Sequence[Estimator]) -> _De
 def _diagonal(moments: Moments, grid: Sequence[Estimator]) -> _Deviance:
     kept, on_trace, on_identity = (weights[:, None, None] for weights in _shrinking(grid))
     shared, counts = column_norms(moments.pooled_root) ** 2, moments.counts
-    floored = not (grid[0].alpha or grid[0].has_ridge)
+    borrows = not (grid[0].alpha or grid[0].has_ridge)
 
     def deviance(k: int, a: float, b: float, u: Array, v: Array, t: Array, h: Array) -> Array:
         root = moments.roots[k]
         before = a * root[0] ** 2 + b * shared
         variances = before - t[:, None] * u**2
         variances[variances < _LEAST_SLACK * before] = np.nan
-        if floored:
+        if borrows:
             constant = constant_columns(root, moments.means[k, None], counts[k])
             left = shared[constant] - h[:, None] * u[:, constant] ** 2
             left[left <= _LEAST_SLACK * shared[constant]] = np.nan
-            variances[:, constant] = VARIANCE_FLOOR * left / (moments.total - 2)
+            variances[:, constant] = left / grid[0].pooled_divisor(moments.total - 1, len(counts))
         variances = kept * variances + on_trace * variances.mean(1)[:, None] + on_identity
         return (np.log(variances) + v**2 / variances).sum(2)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.columns import Array
 from ..core.covariance import Covariance, Full
-from ..core.estimators import VARIANCE_FLOOR, Estimator, constant_columns, separate, spread_for
+from ..core.estimators import Estimator, constant_columns, separate, spread_for
 from ..core.rules import squared_lengths
 from ..errors import listing, warn
 from . import options
@@ -65,7 +65,7 @@ def qda(
         moments = moments_by(method, training, how, nu, seed)
         fitted = separate(moments, how)
     if how.diagonal and not (how.alpha or how.has_ridge):
-        _warn_of_floors(training)
+        _warn_of_borrowed_variances(training)
     heads = None
     if method == "mve":
         fitted = tuple(c.on_principal_axes() for c in fitted if isinstance(c, Full))
@@ -94,13 +94,12 @@ def _heads(
     return heads / np.sqrt(counts - (method == "moment"))[:, None, None]
 
 
-def _warn_of_floors(training: Training) -> None:
+def _warn_of_borrowed_variances(training: Training) -> None:
     moments, names = training.moments, training.design.columns
     for k, (group, root) in enumerate(zip(training.groups.names, moments.roots, strict=True)):
         constant = np.flatnonzero(constant_columns(root, moments.means[k, None], moments.counts[k]))
         if len(constant):
             warn(
                 f"{listing(names[j] for j in constant)} is constant in group '{group}', so its "
-                f"variance there is taken as {VARIANCE_FLOOR:g} of the pooled one. A small alpha "
-                "gives a gentler fit."
+                "variance there is taken to be the pooled one. A small alpha also avoids this."
             )

@@ -192,12 +192,13 @@ def test_weights_tune_as_repeated_rows_do():
     assert_allclose(weighted.tuning.loss, repeated.tuning.loss, rtol=1e-8)
 
 
-def test_naive_bayes_warns_of_a_variance_that_it_floors():
+def test_naive_bayes_borrows_a_variance_that_would_be_zero():
     x, y = problem()
     x[y == 1, 2] = 0
     with pytest.warns(ml.MassLikeWarning, match="'2' is constant in group '1'"):
         fit = ml.qda(x, y, diagonal=True)
-    assert ((fit.predict(x).class_ == 1) == (y == 1)).all()
+    pooled = ((x - fit.means.to_numpy()[y])[:, 2] ** 2).sum() / (len(y) - 3)
+    assert fit.scaling[2, 2, 1] == pytest.approx(pooled**-0.5)
 
 
 @pytest.mark.parametrize(
