@@ -9,9 +9,9 @@ import numpy as np
 from ..errors import MassLikeError, silenced
 from ..formula import Call, Expr, deparse
 from ..formula.evaluator import Evaluator
-from ..formula.functions import FUNCTIONS, Learned
+from ..formula.functions import FUNCTIONS, Learned, pinned
 from ..formula.functions.calling import flag
-from ..formula.syntax import call
+from ..formula.syntax import call, literal
 from ..formula.values import Value, blaming, kind, labels, matrix, numbers, to_expression
 from .frames import Table
 from .sketch import Sketch
@@ -74,7 +74,11 @@ class Lesson:
         """The expression with what it needed written into it."""
         if isinstance(gathered, Witnesses):
             with silenced():
-                return Evaluator(gathered.table(), env, None).evaluate(self.expr).expression()
+                result = Evaluator(gathered.table(), env, None).evaluate(self.expr)
+            if not moves_a_level(self.expr):
+                return result.expression()
+            fixed, contrast = pinned(self.sources[0], result.value), result.value.contrast
+            return call("C", fixed, literal(contrast)) if contrast else fixed
         assert isinstance(self.expr, Call)
         with blaming(deparse(self.expr)), silenced():
             return self._with_state(self.expr, gathered, env)
@@ -107,6 +111,14 @@ def merged(first: Any, second: Any) -> Any:
     if not isinstance(first, list):
         return first.merged(second)
     return list(map(merged, first, second)) if first and second else first or second
+
+
+def moves_a_level(expr: Expr) -> bool:
+    """Whether this puts a reference level first, which a chunk may not have."""
+    match expr:
+        case Call("C", arguments):
+            return any(key == "base" or isinstance(value, Call) for key, value in arguments[1:])
+    return isinstance(expr, Call) and expr.function == "relevel"
 
 
 def plain_name(expr: Call) -> str:

@@ -2,13 +2,15 @@
 
 import sys
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..core.columns import Array
+from ..core.columns import Array, Columns
+from ..core.subsets import some_columns
 from ..errors import MassLikeError, listing, suggestion
 from ..formula.values import as_value, blaming, numbers
 from .frames import as_table, is_frame
@@ -52,6 +54,23 @@ class MatrixDesign:
                 "Columns are matched by name; give an array to match them by position."
             )
         return [position[str(name)] for name in self.columns]
+
+
+@dataclass(frozen=True, eq=False)
+class NarrowedMatrix(MatrixDesign):
+    """The columns ``kept`` of a matrix. New data may have just these, or all of ``whole``."""
+
+    whole: MatrixDesign
+    kept: Array
+
+    def parts(self, data: Any) -> tuple[list[Array], Any]:
+        try:
+            return super().parts(data)
+        except MassLikeError:
+            with suppress(MassLikeError):
+                parts, index = self.whole.parts(data)
+                return list(some_columns(Columns.of(parts), self.kept).parts), index
+            raise
 
 
 def read_matrix(data: Any) -> tuple[MatrixDesign, list[Array], pd.Index | None]:

@@ -16,7 +16,7 @@ from ..errors import MassLikeError, silenced
 from ..formula import Call, Expr, Name, deparse, r_spelling
 from ..formula.evaluator import Evaluator
 from ..formula.functions import FUNCTIONS, find_function
-from ..formula.functions.calling import always, never
+from ..formula.functions.calling import never
 from ..formula.syntax import EMPTY, Chain, children, map_children, names_in, walk
 from ..formula.values import as_value, kind
 from .frames import Table
@@ -28,6 +28,7 @@ from .lessons import (
     cannot_stream,
     constant,
     merged,
+    moves_a_level,
     plain_name,
 )
 from .streams import Stream, checked_table, second_pass_error
@@ -167,7 +168,7 @@ class _Rewriter:
             is_relabelled = argument(expr, "labels", 2) and not argument(expr, "levels", 1)
             return Lesson(expr, sources) if is_relabelled else None
         readers = {FUNCTIONS[name].reads_levels for name in names if name in FUNCTIONS} - {never}
-        learns = always in readers or (readers and any(map(self._may_learn_levels, sources)))
+        learns = moves_a_level(expr) or (readers and any(map(self._may_learn_levels, sources)))
         return Lesson(expr, sources) if learns else None
 
     def _may_learn_levels(self, expr: Expr) -> bool:

@@ -11,6 +11,18 @@ from ..errors import MassLikeError, suggestion
 from ..formula import select_rows
 
 
+def check_order(values: Any, index: pd.Index | range | None, name: str) -> None:
+    """Refuse a Series with the data's row labels in another order: either match may be meant."""
+    if not (isinstance(values, pd.Series | pd.DataFrame) and isinstance(index, pd.Index)):
+        return
+    own = values.index
+    if len(own) == len(index) and not own.equals(index) and own.isin(index).all():
+        raise MassLikeError(
+            f"the index of {name} has the data's row labels in another order. To match them by "
+            f"label, pass {name}.loc[data.index]; by position, {name}.to_numpy()."
+        )
+
+
 def subset_positions(
     subset: Any,
     index: pd.Index | range,
@@ -32,6 +44,8 @@ def subset_positions(
             "For labels, write subset=data.index.isin(labels); for positions, a list."
         )
     values = np.asarray(subset)
+    if values.dtype.kind in "bO":
+        check_order(subset, index, "subset")
     if (
         values.ndim == 1
         and values.dtype == object

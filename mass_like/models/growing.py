@@ -47,14 +47,18 @@ def extended(
         call = Call("", {}, ((None, Name("x")), ("grouping", Name("grouping"))))
         training = Training(measured[0], groups, measured[1], call, dropped)
     else:
-        earlier = training.detail or training.moments
+        earlier = (
+            training.moments
+            if training.detail_columns is not None
+            else training.detail or training.moments
+        )
         if earlier.spread not in (spread, Spread.SEPARATE):
             raise MassLikeError("the earlier rows were measured for another model. Fit them again.")
         keyed = KeyedMoments.of(training.groups, earlier).merged(keyed, spread)
         response = as_factor(_all_labels(training.groups, groups), "grouping")
     groups, moments, detail = keyed.ordered(response, spread)
     check_groups(groups, int(moments.total), "grouping", whole=False)
-    return replace(training, groups=groups, moments=moments, detail=detail, rows=None, witness=None)
+    return Training(training.design, groups, moments, training.call, dropped, detail=detail)
 
 
 def rebuilt(build: Callable[..., F], training: Training, **options: Any) -> F:

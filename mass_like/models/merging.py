@@ -53,12 +53,12 @@ class KeyedMoments:
         groups = Groups(response.levels, response.names, used, response.dtype)
         moments = self.moments.select(positions.argsort()).anonymous()
         if spread is Spread.DIAGONAL and moments.spread is not spread:
-            return groups, _reduced(moments, spread), moments
+            return groups, reduced(moments, spread), moments
         return groups, moments, None
 
     def _among(self, keys: list[str], spread: Spread) -> Moments:
         """The moments of these groups, of which ours may be only some."""
-        moments = _reduced(self.moments, spread)
+        moments = reduced(self.moments, spread)
         if keys == self.keys:
             return moments
         roots = moments.roots + (moments.roots[0][:0],) * (spread is not Spread.POOLED)
@@ -69,9 +69,14 @@ class KeyedMoments:
         return Moments(spread, counts, means, remainders, roots).select(positions)
 
 
-def _reduced(moments: Moments, spread: Spread) -> Moments:
+def reduced(moments: Moments, spread: Spread) -> Moments:
+    """The same moments with less of the scatter."""
     if moments.spread is spread:
         return moments
     if spread is Spread.POOLED:
         return replace(moments, spread=spread, roots=(moments.pooled_root,))
-    return replace(moments, spread=spread, roots=tuple(stack([r], spread) for r in moments.roots))
+    roots = tuple(stack([root], spread) for root in moments.roots)
+    if moments.spread is Spread.POOLED:  # each group gets its share of the pooled variances
+        shares = (moments.counts - 1) / max(moments.total - len(moments.counts), 1)
+        roots = tuple(roots[0] * np.sqrt(share) for share in shares)
+    return replace(moments, spread=spread, roots=roots)

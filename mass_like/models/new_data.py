@@ -33,12 +33,11 @@ class Cases:
     def of(cls, training: Training, newdata: Any, purpose: str) -> "Cases":
         if newdata is None:
             return cls.of_rows(training, training.checked_rows(f"{purpose} without new data"))
-        scope = variables_of(calling_frame()[0])
         if is_stream(newdata):
             from .streamed_cases import StreamedCases
 
-            return cast(Cases, StreamedCases.of(training, newdata, purpose, scope))
-        return cls.of_frame(training, newdata, scope)
+            return cast(Cases, StreamedCases.of(training, newdata, purpose))
+        return cls.of_frame(training, newdata, variables_of(calling_frame()[0]))
 
     @classmethod
     def of_frame(cls, training: Training, newdata: Any, scope: Mapping[str, Any]) -> "Cases":

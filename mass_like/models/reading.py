@@ -10,7 +10,7 @@ from ..core.columns import Array, Columns
 from ..core.measure import NotFinite, Sample, measure
 from ..core.moments import Moments, Spread
 from ..data.matrix import MatrixDesign
-from ..data.selection import frequency_weights, subset_positions
+from ..data.selection import check_order, frequency_weights, subset_positions
 from ..errors import MassLikeError, listing, warn
 from ..formula import Design
 from .call import Call
@@ -55,6 +55,7 @@ def read_rows(
     and they cannot be read again later, so as much of the scatter is kept as is affordable."""
     action = na_action_of(request)
     chosen = subset_positions(request.subset, variables.index, variables.table, request.env, scope)
+    check_order(request.weights, variables.index, "weights")
     weights = frequency_weights(request.weights, len(variables.index), variables.table)
     if weights is not None and not weights.all():
         if whole and not weights.any():

@@ -1,6 +1,6 @@
 """Scoring new data that comes in chunks: at once if they are read here, lazily if by Dask."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -68,19 +68,14 @@ class StreamedCases:
 
     training: Training
     data: Any
-    scope: Mapping[str, Any]
 
     @classmethod
-    def of(
-        cls, training: Training, data: Any, purpose: str, scope: Mapping[str, Any]
-    ) -> "StreamedCases":
+    def of(cls, training: Training, data: Any, purpose: str) -> "StreamedCases":
         if purpose not in _BY_CHUNK:
             raise MassLikeError(
                 f"{purpose} needs its new data in memory. Pass read_data(path), or one frame."
             )
-        functions = getattr(training.design, "functions", ())
-        used = {name: scope[name] for name in functions if name in scope}
-        return cls(replace(training, rows=None, witness=None, detail=None), data, used)
+        return cls(replace(training, rows=None, witness=None, detail=None), data)
 
     def classify(self, rule: Rule, prior: Array, cost: Array | None) -> Any:
         groups = self.training.groups
@@ -110,7 +105,7 @@ class StreamedCases:
 
         def work(chunk: Any, _: str) -> Any:
             nonlocal start
-            cases = Cases.of_frame(self.training, chunk, self.scope)
+            cases = Cases.of_frame(self.training, chunk, {})
             rows = range(start, start := start + cases.x.shape[0])
             return score(replace(cases, labels=rows) if isinstance(cases.labels, range) else cases)
 
@@ -120,14 +115,12 @@ class StreamedCases:
         from ..data.partitions import as_dask_frame, narrowed
 
         frame = narrowed(as_dask_frame(self.data), self._wanted)
-        each = partial(_score_partition, self.training, self.scope, score)
+        each = partial(_score_partition, self.training, score)
         return frame.map_partitions(each, meta=each(frame._meta), enforce_metadata=False)
 
 
-def _score_partition(
-    training: Training, scope: Mapping[str, Any], score: Callable[[Cases], Any], frame: pd.DataFrame
-) -> Any:
+def _score_partition(training: Training, score: Callable[[Cases], Any], frame: pd.DataFrame) -> Any:
     if len(frame):
-        return score(Cases.of_frame(training, frame, scope))
+        return score(Cases.of_frame(training, frame, {}))
     nothing = Columns.of([np.empty((0, len(training.design.columns)))])
     return score(Cases(training, nothing, frame.index))

@@ -158,7 +158,7 @@ def _design(tally: Tally, plan: Plan) -> tuple[Design, Factor]:
     frame = plan.frame(tally.witnesses.table())
     design, _ = frame.encode(np.resize(used, max(len(used), min(tally.n_used, _FEWEST_COUNTED))))
     assert frame.response is not None
-    return design, frame.response
+    return replace(design, fingerprints={}), frame.response
 
 
 def _with_rows(tally: Tally | None) -> Tally:

@@ -86,7 +86,8 @@ class Training:
     rows: Rows | None = None
     witness: Array | None = None  # a few rows as they were, if the user could still edit them
     unlisted: int = 0  # rows dropped beyond those in `dropped`
-    detail: Moments | None = None  # each group's scatter, of a diagonal fit that has no rows
+    detail: Moments | None = None  # more of the scatter than the model needs, if there are no rows
+    detail_columns: Array | None = None  # the variables that `detail` covers; None is all
 
     @property
     def n_dropped(self) -> int:
@@ -114,7 +115,7 @@ class Training:
 
     def scatter(self, purpose: str, spread: Spread = Spread.POOLED) -> Moments:
         """Moments with at least this much of the scatter, measured again if need be."""
-        for moments in (self.moments, self.detail):
+        for moments in (self.moments, self.detail if self.detail_columns is None else None):
             if moments and moments.roots and moments.spread in (spread, Spread.SEPARATE):
                 return moments
         return measure(self.checked_rows(purpose).sample, spread)

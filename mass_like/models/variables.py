@@ -10,6 +10,7 @@ import pandas as pd
 from ..core.columns import Array, Columns
 from ..data.frames import Table, as_factor, as_table
 from ..data.matrix import MatrixDesign, read_matrix
+from ..data.selection import check_order
 from ..errors import MassLikeError
 from ..formula import Design, Factor, Formula, ModelFrame, model_frame, parse_formula
 from ..formula.syntax import names_in
@@ -71,6 +72,7 @@ def from_matrix(request: Request, known: Any = None) -> Variables:
             "one label for each of its rows, as in lda(x, grouping)."
         )
     design, parts, index = (known, *known.parts(request.x)) if known else read_matrix(request.x)
+    check_order(request.data, index, "grouping")
     response = as_factor(request.data, "grouping")
     x = columns_of(parts, None, copy_small=False)
     if x.shape[0] != len(response.codes):

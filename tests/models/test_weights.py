@@ -1,0 +1,85 @@
+"""Frequency weights are repeated rows, and rows added later are rows that were there at first."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mass_like as ml
+from mass_like import MassLikeError, lda, qda
+from mass_like.core.moments import Spread
+from mass_like.models.growing import extended, rebuilt
+
+IRIS = ml.datasets.iris()
+X, Y = IRIS.drop(columns="Species"), IRIS.Species
+WEIGHTS = np.random.default_rng(0).integers(4, size=150)
+REPEATED = IRIS.loc[IRIS.index.repeat(WEIGHTS)]
+
+
+def assert_same(fit, expected):
+    pd.testing.assert_series_equal(fit.counts, expected.counts)
+    pd.testing.assert_series_equal(fit.predict(X).class_, expected.predict(X).class_)
+    np.testing.assert_allclose(fit.predict(X).posterior, expected.predict(X).posterior, atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (lda, {}),
+        (lda, {"method": "mle"}),
+        (lda, {"method": "t"}),
+        (lda, {"gamma": "auto"}),
+        (lda, {"diagonal": True}),
+        (qda, {}),
+        (qda, {"alpha": 0.3, "gamma": 0.1}),
+    ],
+)
+def test_weights_repeat_rows(model, options):
+    expected = model("Species ~ .", REPEATED, **options)
+    assert_same(model("Species ~ .", IRIS.assign(n=WEIGHTS), weights="n", **options), expected)
+    assert_same(model(X, Y, weights=WEIGHTS, **options), expected)
+
+
+@pytest.mark.parametrize("model", [lda, qda])
+def test_cv_leaves_out_one_copy(model):
+    expected = model("Species ~ .", REPEATED, CV=True).posterior.groupby(level=0).first()
+    found = model(X, Y, weights=WEIGHTS, CV=True).posterior
+    pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [
+        (WEIGHTS[1:], "150 rows"),
+        (WEIGHTS - 1, "not negative"),
+        (WEIGHTS * np.nan, "finite"),
+        (WEIGHTS * 0, "all weights are zero"),
+        ("n", "no column"),
+        (pd.Series(WEIGHTS)[::-1], "another order"),
+    ],
+)
+def test_bad_weights(weights, message):
+    with pytest.raises(MassLikeError, match=message):
+        lda("Species ~ .", IRIS, weights=weights)
+
+
+@pytest.mark.parametrize("labels", [Y, Y.astype(str), pd.Series(np.repeat([7, 10, 2], 50))])
+@pytest.mark.parametrize(
+    ("model", "spread"),
+    [(lda, Spread.POOLED), (qda, Spread.SEPARATE), (lda, Spread.DIAGONAL), (qda, Spread.DIAGONAL)],
+)
+def test_rows_added_in_chunks(model, spread, labels):
+    training, options = None, {"diagonal": spread is Spread.DIAGONAL}
+    for rows in np.split(np.arange(150)[::-1], [0, 1, 3, 49, 52, 120]):
+        training = extended(training, X.iloc[rows], labels.iloc[rows], WEIGHTS[rows], spread)
+    expected = model(X, labels, weights=WEIGHTS, **options)
+    assert_same(rebuilt(model.build, training, **options), expected)
+
+
+def test_rows_added_to_an_ordinary_fit():
+    first = lda(X[50:], Y[50:].astype(str)).training
+    training = extended(first, X[:50].iloc[:, ::-1], Y[:50].astype(str), None, Spread.POOLED)
+    assert_same(rebuilt(lda.build, training), lda(X, Y.astype(str)))
+    with pytest.raises(MassLikeError, match="type of the earlier"):
+        extended(first, X[:1], [1], None, Spread.POOLED)
+    with pytest.raises(MassLikeError, match="only one group"):
+        rebuilt(lda.build, extended(None, X[:9], Y[:9], None, Spread.POOLED))
