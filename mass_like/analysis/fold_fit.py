@@ -46,7 +46,7 @@ def log_priors(priors: Array) -> Array:
 
 
 def _constant_rule(scores: Array) -> Rule:
-    return Rule(None, len(scores), lambda block, _: scores.repeat(len(block), axis=1))
+    return Rule(len(scores), lambda block, _: scores.repeat(len(block), axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +70,11 @@ class _Attempt:
 
         def values(block: Array, rows: slice) -> Array:
             block = block if len(columns) == block.shape[1] else block[:, columns]
-            if own.centre is not None:
-                block -= own.centre
             scores = offsets.repeat(len(block), axis=1)
             scores[groups] += own.values(block, rows)[: len(groups)]
             return scores
 
-        return Rule(None, len(priors), values)
+        return Rule(len(priors), values)
 
     def noting(self, remark: str) -> "_Attempt":
         return replace(self, remarks=(*self.remarks, remark))

@@ -31,7 +31,7 @@ class LogisticFit(Fit):
     intercepts: Array  # (K,)
 
     def rule(self, prior: Array, method: str = "plug-in", dimen: int | None = None) -> Rule:
-        return Rule(self.centre, len(prior), lambda x, _: (x @ self.slopes + self.intercepts).T)
+        return Rule(len(prior), lambda x, _: ((x - self.centre) @ self.slopes + self.intercepts).T)
 
 
 def logistic(source: Source, *, prior: Any = None, cost: Any = None) -> LogisticFit:
@@ -54,7 +54,7 @@ def logistic(source: Source, *, prior: Any = None, cost: Any = None) -> Logistic
         if not has_whole_weights(sample) or moments.total * rank > _MOST_REPEATED_VALUES:
             raise MassLikeError("it takes only whole weights, and few enough to repeat the rows.")
         sample = sample.take(np.arange(len(sample.codes)).repeat(sample.weights.astype(np.intp)))
-    x = np.insert(sample.x.read(centre=centre) @ whitener, 0, 1, axis=1)
+    x = np.insert((sample.x.read() - centre) @ whitener, 0, 1, axis=1)
     found, separated = _maximum(x, sample.codes)
     if separated:
         warn("the variables separate some groups, so the coefficients grow without limit.")

@@ -13,7 +13,8 @@ Array = NDArray[Any]
 Rows = slice | Array
 
 # Values per block. The largest stays in cache; the smallest still outweighs Python's overhead.
-SMALLEST_BLOCK, LARGEST_BLOCK = 2**15, 2**18
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 3 * 2**15, 2**18
+SMALL = 2**15  # values; up to here, copying and the most careful arithmetic cost nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +30,11 @@ class Columns:
         parts = tuple(parts)
         width = sum(1 if part.ndim == 1 else part.shape[1] for part in parts)
         shape = (len(parts[0]), width)
-        return cls(_rejoined(parts) if shape[0] * width > SMALLEST_BLOCK else parts, shape)
+        return cls(_rejoined(parts) if shape[0] * width > SMALL else parts, shape)
 
     @property
     def is_small(self) -> bool:
-        return self.shape[0] * self.shape[1] <= SMALLEST_BLOCK
+        return self.shape[0] * self.shape[1] <= SMALL
 
     def take(self, positions: Array) -> Self:
         """These rows only, without copying them."""
@@ -43,16 +44,16 @@ class Columns:
     def blocks(self, least_rows: int = 1, width: int = 1) -> list[slice]:
         """Row ranges sized for the cache, for work that makes ``width`` values of each row."""
         n, width = self.shape[0], max(self.shape[1], width)
-        values = min(max(n * width // 32, SMALLEST_BLOCK), LARGEST_BLOCK)
+        values = min(max(n * width // 32, _SMALLEST_BLOCK), _LARGEST_BLOCK)
         step = max(values // width, least_rows)
         return [slice(start, min(start + step, n)) for start in range(0, n, step)]
 
-    def read(self, rows: Rows = slice(None), centre: Array | None = None) -> Array:
-        """A new float64 array of these rows, less ``centre``, in the source's memory order."""
+    def read(self, rows: Rows = slice(None)) -> Array:
+        """A new float64 array of these rows, in the source's memory order."""
         if self.index is not None:
             rows = self.index[rows]
         n = len(range(self.shape[0])[rows]) if isinstance(rows, slice) else len(rows)
-        row_major = len(self.parts) == 1 and self.parts[0].strides[0] > self.parts[0].strides[-1]
+        row_major = len(self.parts) == 1 and is_row_major(self.parts[0])
         block = np.empty((n, self.shape[1]), order="C" if row_major else "F")
         start = 0
         for part in self.parts:
@@ -62,20 +63,34 @@ class Columns:
             else:
                 _copy(part, rows, block[:, start : start + part.shape[1]])
                 start += part.shape[1]
-        if centre is not None:
-            subtract_row(block, centre)
+        return block
+
+    def view(self, rows: slice) -> Array:
+        """These rows as float64, not to be written to: where BLAS can read them, no copy."""
+        part = self.parts[0]
+        in_place = part.shape == self.shape and part.dtype == float and 8 in part.strides
+        if self.index is not None or not in_place:
+            return self.read(rows)
+        block = part[rows]
+        block.flags.writeable = False
         return block
 
 
-def subtract_row(block: Array, row: Array) -> None:
-    """``block -= row``, in long strides: NumPy is slow on many short rows."""
+def is_row_major(block: Array) -> bool:
+    return block.strides[0] > block.strides[-1]
+
+
+def minus(block: Array, row: Array, out: Array | None = None) -> Array:
+    """``block - row``, in long strides: NumPy is slow on many short rows."""
     n, p = block.shape
     fold = 1024 // p
-    if block.flags.c_contiguous and n >= 8 * fold > 8:
-        folded = block[: n - n % fold].reshape(-1, fold * p)
-        folded -= np.tile(row, fold)
-        block = block[n - n % fold :]
-    block -= row
+    if not (n >= 8 * fold > 8 and block.flags.c_contiguous):
+        return np.subtract(block, row, out)
+    out = np.empty_like(block) if out is None else out
+    most, long = n - n % fold, (-1, fold * p)
+    np.subtract(block[:most].reshape(long), np.tile(row, fold), out[:most].reshape(long))
+    np.subtract(block[most:], row, out[most:])
+    return out
 
 
 def _rejoined(parts: tuple[Array, ...]) -> tuple[Array, ...]:

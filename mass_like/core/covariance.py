@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from .columns import Array
+from .columns import Array, is_row_major
 from .linalg import householder_signs, invert_upper, principal_axes, upper_factor
 
 
@@ -41,7 +41,7 @@ class Full:
 
     def whiten(self, x: Array) -> Array:
         """xT: (m, p) to (m, r), in the memory order of x."""
-        return x @ self.whitener if x.flags.c_contiguous else (self.whitener.T @ x.T).T
+        return x @ self.whitener if is_row_major(x) else (self.whitener.T @ x.T).T
 
     def coefficients(self, directions: Array) -> Array:
         """Td: whitened directions (r, d) as coefficients of the variables (p, d)."""

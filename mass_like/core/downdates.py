@@ -6,13 +6,13 @@ rank. Those are refitted.
 
 import numpy as np
 
-from .columns import Array
+from .columns import Array, is_row_major, minus
 from .covariance import Covariance
+from .distances import separate_distances, squared_distances, squared_lengths
 from .estimators import RANK_TOLERANCE, Estimator, within_scale
 from .linalg import column_norms
 from .moments import Moments
 from .projection import centre_of, ignored_gaps
-from .rules import half_distances, separate_distances, squared_lengths
 from .scoring import Rule
 
 # A downdate divides by the share of the determinant that is left, and so loses those digits.
@@ -25,14 +25,14 @@ def linear_downdate(moments: Moments, covariance: Covariance, how: Estimator, co
     divisor = how.pooled_divisor(moments.total, n_groups)
     centre = centre_of(moments.means, counts)
     targets = covariance.whiten(moments.means - centre)
-    gaps = half_distances(targets, targets, complete=True)
+    gaps = squared_distances(targets, targets)
     stretch = counts / np.where(counts > 1, counts - 1, np.nan)
     least_slack = _least_linear_slack(moments, covariance, how.tol)
 
     def values(block: Array, rows: slice) -> Array:
         own, each = codes[rows].astype(np.intp), np.arange(len(block))
-        residuals = covariance.whiten(block)
-        residuals -= targets.take(own, 0) if block.flags.c_contiguous else targets.T.take(own, 1).T
+        residuals = covariance.whiten(minus(block, centre))
+        residuals -= targets.take(own, 0) if is_row_major(block) else targets.T.take(own, 1).T
         length, h = squared_lengths(residuals), stretch.take(own)
         along = targets @ residuals.T
         along = along[own, each] - along  # u'(m_own - m_k), where u is the residual
@@ -40,11 +40,11 @@ def linear_downdate(moments: Moments, covariance: Covariance, how: Estimator, co
         slack[slack <= least_slack] = np.nan
         distances = np.square(length + along)
         distances *= h / (divisor * slack)
-        distances += 2 * (along + gaps.take(own, 1)) + length
+        distances += 2 * along + gaps.take(own, 1) + length
         distances[own, each] = h * h * length / slack
         return distances * (-(divisor - 1) / divisor / 2)
 
-    return Rule(centre, n_groups, values)
+    return Rule(n_groups, values)
 
 
 def _least_linear_slack(moments: Moments, covariance: Covariance, tol: float) -> float:
@@ -86,4 +86,4 @@ def quadratic_downdate(
         distances[own, each] = h * h * length / slack * rescale.take(own) + change
         return (distances + log_dets[:, None]) * -0.5
 
-    return Rule(None, len(counts), values)
+    return Rule(len(counts), values)

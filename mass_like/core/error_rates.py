@@ -9,7 +9,8 @@ import numpy as np
 
 from .columns import Array
 from .covariance import Covariance
-from .rules import half_distances, quadratic_rule
+from .distances import negative_half_distances
+from .rules import quadratic_rule
 from .scoring import decide, to_posterior
 from .threads import map_tasks
 from .thresholds import regions
@@ -36,7 +37,7 @@ class Normals:
     def spherical(cls, means: Array) -> Self:
         """Groups of covariance I. With no dimensions, they cannot be told apart."""
         means = means if means.size else np.zeros((len(means), 1))
-        return cls(means, [lambda z: z] * len(means), lambda x: -half_distances(x, means))
+        return cls(means, [lambda z: z] * len(means), negative_half_distances(means))
 
     @classmethod
     def separate(cls, means: Array, covariances: Sequence[Covariance]) -> Self:

@@ -43,6 +43,6 @@ def refit_each(
         except Degenerate:
             yield densities * np.nan
             continue
-        block = sample.x.read(slice(row, row + 1), rule.centre)
+        block = sample.x.read(slice(row, row + 1))
         densities[present] = rule.values(block, slice(0, 1))[: len(present), 0]
         yield densities

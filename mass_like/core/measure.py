@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from .columns import Array, Columns, subtract_row
+from .columns import Array, Columns, minus
 from .linalg import invert_upper
 from .moments import Moments, Spread, merge, stack
 from .threads import map_tasks
@@ -91,7 +91,7 @@ class _Block:
         weights = np.ones(len(order)) if sample.weights is None else sample.weights[order]
         sums = np.empty_like(anchors)
         for run, anchor, total in zip(runs, anchors, sums, strict=True):
-            subtract_row(values[run], anchor)
+            minus(values[run], anchor, values[run])
             np.matmul(weights[run], values[run], out=total)
         if not np.isfinite(sums).all():
             raise NotFinite
@@ -108,7 +108,7 @@ class _Block:
     def moments(self, spread: Spread, anchors: Array) -> Moments:
         offsets = self.sums / np.where(self.counts > 0, self.counts, 1)[:, None]
         for run, offset in zip(self.runs, offsets, strict=True):
-            subtract_row(self.values[run], offset)
+            minus(self.values[run], offset, self.values[run])
         roots = [stack([piece], spread) for piece in self.pieces(spread)]
         return Moments.around(spread, self.counts, anchors, offsets, roots)
 

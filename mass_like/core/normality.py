@@ -3,8 +3,8 @@
 import numpy as np
 
 from .columns import Array
+from .distances import squared_lengths
 from .estimators import RANK_TOLERANCE
-from .rules import squared_lengths
 
 _BLOCK = 2**16  # values
 

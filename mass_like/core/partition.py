@@ -52,7 +52,7 @@ class Partition:
         return parts, []
 
     def scores(self, rules: Iterable[Rule]) -> Array:
-        """(K, N), by one rule for each fold; none has a centre. Fold -1 gets NaN."""
+        """(K, N), by one rule for each fold. Fold -1 gets NaN."""
         x, size = self.sample.x, self.sample.n_groups
         if not self._is_coarse:
             scores = np.full((size, x.shape[0]), np.nan)
@@ -68,7 +68,7 @@ class Partition:
                 scores[:, own] = rule.values(block[own], rows)
             return scores
 
-        return apply(Rule(None, size, values), x)
+        return apply(Rule(size, values), x)
 
 
 def without_each(parts: Sequence[Moments], base: Sequence[Moments]) -> Iterator[Moments]:

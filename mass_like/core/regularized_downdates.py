@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .columns import Array
+from .distances import squared_lengths
 from .estimators import RANK_TOLERANCE, Estimator, constant_columns, within_scale
 from .linalg import column_norms
 from .moments import Moments
 from .projection import centre_of
-from .rules import squared_lengths
 from .scoring import Rule
 
 _LEAST_SLACK = 1e-7
@@ -69,7 +69,7 @@ class RegularizedDowndates:
         step = max(2**16 // (len(grid) * means.shape[1]), 16)
 
         def values(block: Array, rows: slice) -> Array:
-            own, x = self.codes[rows], space.coordinates(block)
+            own, x = self.codes[rows], space.coordinates(block - centre)
             result = np.empty((len(grid), n_groups, len(x)))
             residuals, h = x - means[own], stretch[own]
             for k, (is_own, (a, b)) in product(range(n_groups), enumerate(blends)):
@@ -80,7 +80,7 @@ class RegularizedDowndates:
                     result[:, k, at] = deviance(k, a[k], b[k], u, v, t, h[at]) * -0.5
             return result.reshape(-1, len(x))
 
-        return Rule(centre, len(grid) * n_groups, values)
+        return Rule(len(grid) * n_groups, values)
 
     @cached_property
     def _scaled(self) -> _Space:

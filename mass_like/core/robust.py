@@ -8,11 +8,11 @@ import numpy as np
 
 from .columns import Array, Columns
 from .covariance import Covariance
+from .distances import squared_lengths
 from .estimators import RANK_TOLERANCE, Degenerate, Estimator, pooled, separate
 from .linalg import invert_upper, upper_factor
 from .measure import Sample, measure
 from .moments import Moments, Spread
-from .rules import squared_lengths
 from .scoring import Rule, apply
 from .threads import map_tasks
 
@@ -75,10 +75,9 @@ def _distances(sample: Sample, means: Array, whitener: Array) -> Array:
     """Each row's squared distance from its own group's mean (N,)."""
 
     def values(block: Array, rows: slice) -> Array:
-        block -= means.take(sample.codes[rows], 0)
-        return squared_lengths(block @ whitener)
+        return squared_lengths((block - means.take(sample.codes[rows], 0)) @ whitener)
 
-    return apply(Rule(None, 1, values), sample.x)[0]
+    return apply(Rule(1, values), sample.x)[0]
 
 
 def _ellipsoid(

@@ -5,31 +5,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .columns import Array, subtract_row
+from .columns import Array
 from .covariance import Covariance
+from .distances import negative_half_distances, projected, separate_distances, squared_distances
 from .scoring import Rule
 
-# Expanding |z - mu|^2 is fastest, but multiplies rounding errors by |mu|^2.
-_FARTHEST_EXPANDED = 1e5
-
 Density = Callable[[Array], Array]  # squared distances (K, m) to log densities (K, m)
-
-
-def squared_lengths(rows: Array) -> Array:
-    return np.einsum("ij,ij->i", rows, rows)
-
-
-def half_distances(z: Array, targets: Array, complete: bool = False) -> Array:
-    """|z - target|^2 / 2 (K, m) from z (m, r) and targets (K, r).
-
-    Unless ``complete``, a constant per row may be left out.
-    """
-    lengths = squared_lengths(targets)
-    if lengths.max() > _FARTHEST_EXPANDED:
-        return np.array([squared_lengths(z - target) for target in targets]) / 2
-    halves = -targets @ z.T
-    halves += lengths[:, None] / 2
-    return np.maximum(halves + squared_lengths(z) / 2, 0) if complete else halves
 
 
 def linear_rule(
@@ -43,41 +24,14 @@ def linear_rule(
 
     ``density`` takes the rows (m, s) and the means (K, s) there; the default is the plug-in rule.
     """
-    targets = (means - centre) @ axes
-    n_groups = len(means)
+    scores, targets = projected(centre, axes), (means - centre) @ axes
+    nearness = negative_half_distances(targets)
 
-    def values(block: Array, _: slice) -> Array:
-        result = np.empty((n_groups + axes.shape[1], len(block)))
-        z = np.matmul(axes.T, block.T, out=result[n_groups:]).T
-        if density:
-            result[:n_groups] = density(z, targets)
-        else:
-            np.negative(half_distances(z, targets), out=result[:n_groups])
-        return result[: n_groups + n_scores]
+    def values(block: Array, rows: slice) -> Array:
+        z = scores.values(block, rows)
+        return np.concatenate([density(z.T, targets) if density else nearness(z.T), z[:n_scores]])
 
-    return Rule(centre, n_groups + n_scores, values)
-
-
-def shared_distances(means: Array, centre: Array, covariance: Covariance) -> Rule:
-    """Squared Mahalanobis distances to each mean under one covariance."""
-    targets = covariance.whiten(means - centre)
-    return Rule(
-        centre, len(means), lambda x, _: 2 * half_distances(covariance.whiten(x), targets, True)
-    )
-
-
-def separate_distances(means: Array, covariances: Sequence[Covariance]) -> Rule:
-    """Squared Mahalanobis distances to each mean under its own covariance."""
-
-    def values(block: Array, _: slice) -> Array:
-        distances, residuals = np.empty((len(means), len(block))), np.empty_like(block)
-        for mean, covariance, out in zip(means, covariances, distances, strict=True):
-            residuals[...] = block
-            subtract_row(residuals, mean)
-            out[:] = squared_lengths(covariance.whiten(residuals))
-        return distances
-
-    return Rule(None, len(means), values)
+    return Rule(len(means) + n_scores, values)
 
 
 def quadratic_rule(
@@ -86,7 +40,7 @@ def quadratic_rule(
     distances = separate_distances(means, covariances)
     log_dets = np.array([covariance.log_det for covariance in covariances])
     density = _quadratic_density(method, counts, means.shape[1], log_dets, mle)
-    return Rule(distances.centre, len(means), lambda x, rows: density(distances.values(x, rows)))
+    return Rule(len(means), lambda x, rows: density(distances.values(x, rows)))
 
 
 def mass_linear_density(method: str, counts: Array, p: int) -> Callable[[Array, Array], Array]:
@@ -96,10 +50,10 @@ def mass_linear_density(method: str, counts: Array, p: int) -> Callable[[Array, 
 
     def debiased(z: Array, targets: Array) -> Array:
         d = z.shape[1]
-        return -d / n - half_distances(z, targets) * (freedom - d - 1) / freedom
+        return -d / n + negative_half_distances(targets)(z) * (freedom - d - 1) / freedom
 
     def predictive(z: Array, targets: Array) -> Array:
-        distances = 2 * half_distances(z * np.sqrt(total / freedom), targets, complete=True)
+        distances = squared_distances(z * np.sqrt(total / freedom), targets)
         share = n / (n + 1)
         return p / 2 * np.log(share) - (freedom + 1) / 2 * np.log1p(distances * share / total)
 

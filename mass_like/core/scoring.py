@@ -11,13 +11,12 @@ from .threads import map_tasks
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """A function of a block of rows less ``centre`` (m, p), and of where that block is.
+    """A function of a block of rows (m, p), which it must not change, and of where that block is.
 
     It gives ``width`` values per row (width, m). In a rule for classifying, the first K are the
     groups' log densities up to a constant per row, and any others are discriminant scores.
     """
 
-    centre: Array | None
     width: int
     values: Callable[[Array, slice], Array]
 
@@ -27,7 +26,7 @@ def apply(rule: Rule, x: Columns, finish: Callable[[Array, slice], None] | None 
     result = np.empty((rule.width, x.shape[0]))
 
     def work(rows: slice) -> None:
-        values = rule.values(x.read(rows, rule.centre), rows)
+        values = rule.values(x.view(rows), rows)
         if finish:
             values = np.ascontiguousarray(values)
             finish(values, rows)

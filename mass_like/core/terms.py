@@ -7,7 +7,7 @@ import numpy as np
 
 from .columns import Array
 from .covariance import Covariance
-from .rules import squared_lengths
+from .distances import squared_lengths
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ import numpy as np
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_FEWEST_SHARED_TASKS = 4
+_FEWEST_SHARED_TASKS = 3
 
 
 class _BlasThreads:

@@ -10,7 +10,7 @@ import pandas as pd
 from ..core.canonical import between_root
 from ..core.columns import Array
 from ..core.covariance import as_matrix
-from ..core.scoring import Rule
+from ..core.distances import projected
 from ..display.document import Printable, Section
 from ..errors import MassLikeError
 from .anatomy import check_size, check_two_groups, scatter_of, score_axes, used_columns
@@ -77,7 +77,7 @@ class Fisher(Printable):
         ['a', 'b']
         """
         sides = np.outer([-0.5, 0.5], self.axes[:, 0])
-        rule = Rule(self._midpoint("Fisher's rule"), 2, lambda x, _: sides @ x.T)
+        rule = projected(self._midpoint("Fisher's rule"), sides.T)
         cases = Cases.of(self.fit.training, newdata, "classify()")
         return cases.classify(rule, np.full(2, 0.5), None).class_
 

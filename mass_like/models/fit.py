@@ -1,6 +1,7 @@
 """What all fits share. A model adds its rule for scoring rows, and its lines of printed text."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from ..core.columns import Array
 from ..core.covariance import Covariance
-from ..core.rules import separate_distances
+from ..core.distances import separate_distances
 from ..core.scoring import Rule
 from ..display.document import Section, as_text
 from ..display.rprint import matrix_text, vector_text
@@ -91,6 +92,10 @@ class Fit:
         """The groups' log densities, followed by any discriminant scores."""
         raise NotImplementedError
 
+    @cached_property
+    def usual_rule(self) -> Rule:
+        return self.rule(self.priors)
+
     def covariances(self, purpose: str) -> tuple[Covariance, ...]:
         """Each group's fitted covariance, or a refusal that names ``purpose``."""
         raise MassLikeError(f"{purpose} needs covariances, which this fit does not estimate.")
@@ -158,7 +163,7 @@ class Fit:
         >>> fit = ml.lda("Survived ~ Age + Fare", ml.datasets.titanic())
         >>> fit.predict({"Age": [30], "Fare": [100]}).posterior.round(3)
                0      1
-        0  0.419  0.581
+        0  0.416  0.584
         """
         for name in unknown:
             known = ["newdata", "prior", "dimen", "method", "cost"]
@@ -171,7 +176,8 @@ class Fit:
             if newdata is not None or dimen is not None:
                 raise MassLikeError('method="looCV" takes neither new data nor dimen.')
             return replace(self, priors=priors, costs=costs).leave_one_out()
-        rule = self.rule(priors, method, dimen)
+        is_usual = prior is None and dimen is None and method == "plug-in"
+        rule = self.usual_rule if is_usual else self.rule(priors, method, dimen)
         return Cases.of(self.training, newdata, "predict()").classify(rule, priors, costs)
 
     def log_densities(self, newdata: Any = None) -> pd.DataFrame:
@@ -180,7 +186,7 @@ class Fit:
         Adding the log priors gives log posteriors up to that constant, and they never underflow.
         """
         cases = Cases.of(self.training, newdata, "log_densities()")
-        return cases.table(self.rule(self.priors), self.groups.index)
+        return cases.table(self.usual_rule, self.groups.index)
 
     def mahalanobis(self, newdata: Any = None) -> pd.DataFrame:
         """Each row's squared Mahalanobis distance to each group's mean.
@@ -265,6 +271,9 @@ class Fit:
     def plot(self, dimen: int | None = None, **options: Any) -> Any:
         """MASS's plot of the discriminant scores: histograms, a scatter plot, or pairs.
 
+        It takes ``newdata``, ``grouping``, ``ax`` and the options of ``ldahist``. ``pca=True``
+        shows the first principal components beside the discriminants.
+
         >>> import mass_like as ml
         >>> axes = ml.lda("Species ~ .", ml.datasets.iris()).plot()
         """
@@ -273,7 +282,7 @@ class Fit:
         return plot(self, dimen, **options)
 
     def pairs(self, dimen: int | None = None, **options: Any) -> Any:
-        """A scatter plot of each pair of discriminants.
+        """A scatter plot of each pair of discriminants, of the training rows or of ``newdata``.
 
         >>> import mass_like as ml
         >>> axes = ml.lda("Species ~ .", ml.datasets.iris()).pairs()

@@ -9,6 +9,7 @@ import pandas as pd
 from ..core import rules
 from ..core.columns import Array
 from ..core.covariance import Covariance
+from ..core.distances import projected, shared_distances
 from ..core.downdates import linear_downdate
 from ..core.estimators import Degenerate, Estimator, constant_columns, differing_columns, pooled
 from ..core.moments import Moments
@@ -65,7 +66,7 @@ class LinearFit(Fit):
         0  2.0
         """
         axes = self.projection.axes[:, : len(self.projection.svd)]
-        rule = Rule(centre_of(self.centres, self.priors), axes.shape[1], lambda x, _: axes.T @ x.T)
+        rule = projected(centre_of(self.centres, self.priors), axes)
         return Cases.of(self.training, newdata, "transform()").table(rule, self._discriminants)
 
     def flip(self, *discriminants: str) -> Self:
@@ -117,12 +118,15 @@ class LinearFit(Fit):
             )
         divisor = self.estimator.pooled_divisor(total, len(counts))
         density = rules.exact_linear_density(method, counts, covariance.rank, divisor)
-        distances = rules.shared_distances(self.centres, centre, covariance)
+        distances = shared_distances(self.centres, centre, covariance)
+        scores = projected(centre, axes)
 
         def values(block: Array, rows: slice) -> Array:
-            return np.concatenate([density(distances.values(block, rows)), axes.T @ block.T])
+            return np.concatenate(
+                [density(distances.values(block, rows)), scores.values(block, rows)]
+            )
 
-        return Rule(centre, len(counts) + axes.shape[1], values)
+        return Rule(len(counts) + axes.shape[1], values)
 
     def left_out_densities(self, rows: Rows) -> Array:
         how, covariance = self.estimator, self.covariances("leave-one-out CV")[0]

@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 
 from ..core.columns import Array
+from ..core.distances import projected
 from ..core.moments import Spread
 from ..core.projection import centre_of
 from ..core.rules import linear_rule
 from ..core.scoring import Rule
+from ..core.threads import one_blas_thread
 from . import options
 from .fitter import fitter
 from .new_data import Cases
 from .prediction import discriminant_names
-from .sparse import SparseFit, Tuner, non_negative, one_blas_thread, varying
+from .sparse import SparseFit, Tuner, non_negative, varying
 from .training import Source
 
 
@@ -47,7 +49,7 @@ class SparseLinearFit(SparseFit):
         (150, 2)
         """
         centre, count = centre_of(self.centres[:, self.columns], self.priors), self.axes.shape[1]
-        rule = self.on_selected(Rule(centre, count, lambda x, _: self.axes.T @ x.T))
+        rule = self.on_selected(projected(centre, self.axes))
         cases = Cases.of(self.training, newdata, "transform()")
         return cases.table(rule, discriminant_names(count))
 

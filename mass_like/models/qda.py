@@ -7,8 +7,8 @@ import numpy as np
 
 from ..core.columns import Array
 from ..core.covariance import Covariance, Full
+from ..core.distances import squared_lengths
 from ..core.estimators import Estimator, constant_columns, separate, spread_for
-from ..core.rules import squared_lengths
 from ..errors import listing, warn
 from . import options
 from .diagnosis import explained

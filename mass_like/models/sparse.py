@@ -12,7 +12,6 @@ from ..core.folds import stratified_folds
 from ..core.scoring import Rule
 from ..core.sparse.task import Centred, Task
 from ..core.sparse.tuning import Search, Tuning, cross_validate
-from ..core.threads import _blas_threads
 from ..display.document import Section, as_text
 from ..display.progress import progress
 from ..display.rprint import vector_text
@@ -24,7 +23,6 @@ from .training import Training
 _MOST_PRINTED = 20  # rows of a table of coefficients
 
 # The solvers make many small products, on which BLAS's threads cost more than they save.
-one_blas_thread = _blas_threads.borrow
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,9 +59,9 @@ class SparseFit(Fit):
         """A rule on the selected variables as one on all. A row with any NA still has no result."""
 
         def values(block: Array, rows: slice) -> Array:
-            return rule.values(block[:, self.columns] - rule.centre, rows) + 0 * block.sum(axis=1)
+            return rule.values(block[:, self.columns], rows) + 0 * block.sum(axis=1)
 
-        return Rule(None, rule.width, values)
+        return Rule(rule.width, values)
 
     def check_method(self, method: str) -> None:
         if method != "plug-in":

@@ -9,9 +9,10 @@ import pandas as pd
 from ..core.columns import Array
 from ..core.moments import Spread
 from ..core.scoring import Rule
+from ..core.threads import one_blas_thread
 from ..display.rprint import vector_text
 from ..errors import MassLikeError, listing
-from .sparse import SparseFit, Tuner, non_negative, one_blas_thread, varying
+from .sparse import SparseFit, Tuner, non_negative, varying
 from .training import Source, Training
 
 if TYPE_CHECKING:
@@ -60,11 +61,14 @@ class SparseQuadraticFit(SparseFit):
         if dimen is not None:
             raise MassLikeError("a quadratic rule has no discriminants, so it takes no dimen.")
 
-        def values(u: Array, _: slice) -> Array:
+        centre = self.centres[:, self.columns].mean(axis=0)
+
+        def values(x: Array, _: slice) -> Array:
+            u = x - centre
             ratio = np.einsum("ij,ij->i", self.slope * u @ self.matrix + self.tilt, u)
             return np.outer([0.5, -0.5], ratio + self.constant)
 
-        return self.on_selected(Rule(self.centres[:, self.columns].mean(axis=0), 2, values))
+        return self.on_selected(Rule(2, values))
 
     def printed_parts(self) -> list[str]:
         values = [*self.penalty, self.ridge] if self.ridge else self.penalty

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from ..core import distances
 from ..core.columns import Array
 from ..core.covariance import Covariance, Full
 from ..core.estimators import Estimator, pooled
 from ..core.measure import Sample
 from ..core.moments import Spread
 from ..core.projection import project
-from ..core.scoring import Rule, apply
+from ..core.scoring import apply
 from ..display.plots.points import Cloud
 from ..errors import MassLikeError, listing, suggestion
 from ..formula import Design
@@ -83,7 +84,7 @@ def root_along(covariance: Covariance, axes: Array) -> Array:
 
 def projected(fit: Fit, sample: Sample, origin: Array, axes: Array, names: list[str]) -> Cloud:
     """The rows' coordinates ``(x - origin) @ axes``."""
-    values = apply(Rule(origin, axes.shape[1], lambda x, _: axes.T @ x.T), sample.x).T
+    values = apply(distances.projected(origin, axes), sample.x).T
     return cloud_of(fit, values, sample, names)
 
 

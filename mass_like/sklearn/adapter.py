@@ -51,7 +51,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def predict_log_proba(self, X: Any) -> Array:
         """Log posteriors (n, K), which stay finite where posteriors round to zero."""
         x, fit = self._cases(X).x, self.fit_
-        scores = self._finite(apply(fit.rule(fit.priors), x), X)[: len(fit.priors)]
+        scores = self._finite(apply(fit.usual_rule, x), X)[: len(fit.priors)]
         with np.errstate(divide="ignore"):
             scores += np.log(fit.priors)[:, None]
         scores -= scores.max(0)
@@ -126,7 +126,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _classify(self, X: Any) -> tuple[Array, Array]:
         x, fit = self._cases(X).x, self.fit_
-        codes, values = classify(fit.rule(fit.priors), x, fit.priors, fit.costs)
+        codes, values = classify(fit.usual_rule, x, fit.priors, fit.costs)
         if codes.min() < 0:
             self._finite(values, X)
         return codes, values[: len(fit.priors)]

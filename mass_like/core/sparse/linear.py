@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from mass_like.core.rules import half_distances
+from mass_like.core.distances import negative_half_distances
 from mass_like.core.sparse.hessians import Dense, Factored
 from mass_like.core.sparse.lasso import Lasso
 from mass_like.core.sparse.path import Problem, Solution, follow, series, solve
@@ -67,11 +67,11 @@ class LinearSearch:
 
     def log_densities(self, train: ndarray, test: ndarray) -> Iterator[tuple[int, ndarray]]:
         sample = self.task.sample(train)
-        problem, x = lasso_of(sample), self.task.x.read(test, sample.means[0])
+        problem, x = lasso_of(sample), self.task.x.read(test) - sample.means[0]
         means = sample.means - sample.means[0]
         path = follow(problem, np.append(np.inf, self.penalties[1:, 0]), len(train))
         for candidate, solution in enumerate(path):
             found = _directions(sample, problem, solution)
             centres = means[:, found.columns] @ found.whitening
             scores = x[:, found.columns] @ found.whitening
-            yield candidate, -half_distances(scores, centres)
+            yield candidate, negative_half_distances(centres)(scores)

@@ -47,7 +47,7 @@ class PairSearch:
     def log_densities(self, train: ndarray, test: ndarray) -> Iterator[tuple[int, ndarray]]:
         sample = self.task.sample(train)
         method = self.method(sample, self.task.prior, self.ridge)
-        u = self.task.x.read(test, sample.means.mean(axis=0)) / sample.scale
+        u = (self.task.x.read(test) - sample.means.mean(axis=0)) / sample.scale
         quadratic, linear = (np.append(np.inf, grid[1:]) for grid in self.grids)
         problem = method.quadratic_problem()
         forms = (

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ...core.columns import Array
+from ...core.distances import separate_distances
 from ...core.linalg import EPS
-from ...core.rules import separate_distances
 from ...core.scoring import apply, classify
 from ...models.fit import Fit
 from ...models.linear import LinearFit

@@ -1,0 +1,112 @@
+"""Projections and Mahalanobis distances of blocks of rows.
+
+Each has a quick form, which multiplies out a difference and so loses the digits that the two sides
+share. It is used only where that loss is negligible.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from .columns import Array, minus
+from .covariance import Covariance, Full
+from .scoring import Rule
+
+_LARGEST_OFFSET = 1e4  # in standard deviations
+_FEWEST_VALUES = 2**12  # in a block, for a quick form to be worth setting up
+_PANEL, _PIECE, _CACHED = 32, 256, 2**16  # whitened columns per group, in all, and values at once
+
+
+def squared_lengths(rows: Array) -> Array:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+def projected(centre: Array, axes: Array) -> Rule:
+    """(x - centre) @ axes, as (s, m)."""
+
+    @cache
+    def shift() -> Array | None:
+        is_near = (np.abs(centre) @ np.abs(axes)).max(initial=0) < _LARGEST_OFFSET
+        return (centre @ axes)[:, None] if is_near else None
+
+    def values(block: Array, _: slice) -> Array:
+        if block.size < _FEWEST_VALUES or shift() is None:
+            return axes.T @ minus(block, centre).T
+        return axes.T @ block.T - shift()
+
+    return Rule(axes.shape[1], values)
+
+
+def negative_half_distances(targets: Array) -> Callable[[Array], Array]:
+    """From z (m, r), -|z - target|^2 / 2 (K, m) up to a constant per row."""
+    halves = squared_lengths(targets)[:, None] / 2
+    if halves.max() > 5 * _LARGEST_OFFSET:
+        return lambda z: squared_distances(z, targets) * -0.5
+
+    def values(z: Array) -> Array:
+        products = targets * z.T if targets.shape[1] == 1 else targets @ z.T
+        products -= halves
+        return products
+
+    return values
+
+
+def squared_distances(z: Array, targets: Array) -> Array:
+    """|z - target|^2 (K, m), from z (m, r) and targets (K, r)."""
+    lengths = squared_lengths(targets)[:, None]
+    if lengths.max() > 10 * _LARGEST_OFFSET:
+        return np.array([squared_lengths(z - target) for target in targets])
+    return np.maximum(lengths - 2 * targets @ z.T + squared_lengths(z), 0)
+
+
+def shared_distances(means: Array, centre: Array, covariance: Covariance) -> Rule:
+    """Squared Mahalanobis distances to each mean under one covariance."""
+    targets = covariance.whiten(means - centre)
+    return Rule(
+        len(means), lambda x, _: squared_distances(covariance.whiten(minus(x, centre)), targets)
+    )
+
+
+def separate_distances(means: Array, covariances: Sequence[Covariance]) -> Rule:
+    """Squared Mahalanobis distances to each mean under its own covariance."""
+    n_groups, p = means.shape
+    centre = means.sum(0) / n_groups
+    stacked = cache(lambda: _stacked(means - centre, covariances))
+
+    def values(block: Array, _: slice) -> Array:
+        if stacked() is None:
+            pairs = zip(means, covariances, strict=True)
+            return np.array([squared_lengths(c.whiten(minus(block, mean))) for mean, c in pairs])
+        distances, step = np.zeros((n_groups, len(block))), max(_CACHED // min(_PIECE, 3 * p), 512)
+        for start in range(0, len(block), step):
+            rows = slice(start, start + step)
+            lifted = np.ones((p + 1, len(block[rows])))
+            np.subtract(block[rows].T, centre[:, None], lifted[1:])
+            for groups, maps in stacked():
+                whitened = maps.reshape(-1, maps.shape[2]) @ lifted[: maps.shape[2]]
+                whitened = whitened.reshape(*maps.shape[:2], -1)
+                distances[groups, rows] += np.einsum("kjm,kjm->km", whitened, whitened)
+        return distances
+
+    return Rule(n_groups, values)
+
+
+def _stacked(offsets: Array, covariances: Sequence[Covariance]) -> list[tuple[slice, Array]] | None:
+    """The groups' whitenings of [1, x - centre], as pieces (groups, columns, depth) that each make
+    one matrix product. A triangular whitening's early columns need only the early variables."""
+    whiteners = [c.whitener for c in covariances if isinstance(c, Full)]
+    if len(whiteners) < len(covariances):
+        return None
+    whitener, offsets = np.array(whiteners), offsets[:, None]
+    if (np.abs(offsets) @ np.abs(whitener)).max() > _LARGEST_OFFSET:
+        return None
+    maps = np.concatenate([-offsets @ whitener, whitener], axis=1).transpose(0, 2, 1)
+    pieces = []
+    for panel in np.array_split(maps, max(maps.shape[1] // _PANEL, 1), axis=1):
+        depth = np.flatnonzero(panel.any((0, 1)))[-1] + 1
+        step = max(_PIECE // panel.shape[1], 1)
+        for start in range(0, len(maps), step):
+            groups = slice(start, start + step)
+            pieces.append((groups, np.ascontiguousarray(panel[groups, :, :depth])))
+    return pieces
