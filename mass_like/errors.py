@@ -11,7 +11,7 @@ from pathlib import Path
 from types import FrameType, ModuleType
 
 _PACKAGE = str(Path(__file__).with_name("_"))[:-1]
-_silent = ContextVar("silent", default=False)
+_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
 class MassLikeError(ValueError):
@@ -32,18 +32,21 @@ def calling_frame() -> tuple[FrameType, int]:
 
 def warn(message: str) -> None:
     """Issue a warning that points at the user's line."""
-    if not _silent.get():
+    if (held := _held.get()) is not None:
+        held.append(message)
+    else:
         warnings.warn(message, MassLikeWarning, stacklevel=calling_frame()[1] + 1)
 
 
 @contextmanager
-def silenced() -> Iterator[None]:
-    """No warnings from this thread: for refits, whose original has already given them."""
-    token = _silent.set(True)
+def silenced() -> Iterator[list[str]]:
+    """Hold back this thread's warnings in a list, as refits and chunks would repeat them."""
+    held: list[str] = []
+    token = _held.set(held)
     try:
-        yield
+        yield held
     finally:
-        _silent.reset(token)
+        _held.reset(token)
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

@@ -11,7 +11,7 @@ from ..core.estimators import constant_columns
 from ..core.moments import Spread
 from ..core.subsets import some_columns
 from ..core.wilks import Forward, Step, rao_tests
-from ..data.matrix import MatrixDesign
+from ..data.matrix import MatrixDesign, NarrowedMatrix
 from ..display.document import Printable, Section
 from ..errors import MassLikeError, listing, silenced, warn
 from ..models import options
@@ -21,7 +21,7 @@ from ..models.linear import LinearFit
 from ..models.training import Training
 from .column_formula import formula_of
 from .measured import measured
-from .selected import NarrowedMatrix, SelectedFit
+from .selected import SelectedFit
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -83,7 +83,7 @@ def is_row_major(block: Array) -> bool:
 def minus(block: Array, row: Array, out: Array | None = None) -> Array:
     """``block - row``, in long strides: NumPy is slow on many short rows."""
     n, p = block.shape
-    fold = 1024 // max(p, 1)
+    fold = p and 1024 // p
     if not (n >= 8 * fold > 8 and block.flags.c_contiguous):
         return np.subtract(block, row, out)
     out = np.empty_like(block) if out is None else out

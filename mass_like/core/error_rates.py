@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from .columns import Array
-from .covariance import Covariance
+from .covariance import Covariance, Full
 from .distances import negative_half_distances
 from .rules import quadratic_rule
 from .scoring import decide, to_posterior
@@ -43,7 +43,9 @@ class Normals:
     def separate(cls, means: Array, covariances: Sequence[Covariance]) -> Self:
         means = means - means[0]
         rule = quadratic_rule(means, covariances, "plug-in", np.ones(len(means)), False)
-        return cls(means, [c.colour for c in covariances], lambda x: rule.values(x, slice(None)))
+        # The signs of a root are arbitrary, and must not move the points.
+        colours = [(Full.of(c.root) if isinstance(c, Full) else c).colour for c in covariances]
+        return cls(means, colours, lambda x: rule.values(x, slice(None)))
 
     def at(self, group: int, z: Array) -> Array:
         """The log densities (K, m) at the rows of ``group`` that standard normals (m, d) give."""

@@ -59,8 +59,10 @@ class Moments:
         return type(self)(self.spread, *kept, roots)
 
     def anonymous(self) -> Self:
-        """The same moments with triangular roots. Those of few rows are the centred rows."""
-        return replace(self, roots=tuple(map(upper_factor, self.roots)))
+        """The same moments, with roots that depend on the scatter alone and not on the rows."""
+        if self.spread is Spread.DIAGONAL:
+            return self
+        return replace(self, roots=tuple(map(_canonical, self.roots)))
 
     def matches(self, other: "Moments") -> bool:
         """Whether these could be a second measurement of the same rows."""
@@ -99,3 +101,16 @@ def stack(roots: Sequence[Array], spread: Spread = Spread.SEPARATE) -> Array:
     if spread is Spread.DIAGONAL:
         return column_norms(rows)[None]
     return np.linalg.qr(rows, mode="r") if len(rows) > rows.shape[1] else rows
+
+
+def _canonical(root: Array) -> Array:
+    """A triangular root is unique only at full rank: at a zero column QR leaves a row as it was."""
+    scale = column_norms(root)
+    if len(root) >= len(scale):
+        root = upper_factor(root)
+        if (root.diagonal() > 1e-7 * scale).all():
+            return root
+    unit = root / np.where(scale > 0, scale, 1)
+    turn = np.linalg.eigh(unit @ unit.T)[1].T[::-1]  # to the principal axes, largest first
+    signs = np.copysign(1, turn @ (unit @ np.cos(np.arange(len(scale)))))  # by a fixed direction
+    return (turn * signs[:, None]) @ root

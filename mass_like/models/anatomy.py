@@ -55,11 +55,14 @@ def normals(fit: Fit, purpose: str) -> Normals:
 
 def scatter_of(fit: Fit, columns: Array, purpose: str, spread: Spread = Spread.POOLED) -> Moments:
     """The plain moments of these variables. Rows are read only if the fit kept too little."""
-    training, kept = fit.training, fit.training.moments
-    if kept.roots and kept.spread in (spread, Spread.SEPARATE):
-        roots = tuple(root[:, columns] for root in kept.roots)
-        means, remainders = kept.means[:, columns], kept.remainders[:, columns]
-        return Moments(kept.spread, kept.counts, means, remainders, roots)
+    training = fit.training
+    for kept, held in [(training.moments, None), (training.detail, training.detail_columns)]:
+        has_columns = held is None or np.isin(columns, held).all()
+        if kept and kept.roots and kept.spread in (spread, Spread.SEPARATE) and has_columns:
+            at = columns if held is None else held.searchsorted(columns)
+            roots = tuple(root[:, at] for root in kept.roots)
+            means, remainders = kept.means[:, at], kept.remainders[:, at]
+            return Moments(kept.spread, kept.counts, means, remainders, roots)
     sample = training.checked_rows(purpose).sample
     n, p = sample.x.shape
     if min(n, len(columns)) > _LARGEST_REMEASURED:
@@ -103,7 +106,7 @@ def _sparse_normals(fit: SparseQuadraticFit, purpose: str) -> Normals:
     """The fit estimates no covariances, so the selected variables' own (divisor n_k) stand in."""
     form, tilt, means = fit.slope * fit.matrix, fit.tilt, fit.centres[:, fit.columns]
     if len(fit.columns):
-        moments = scatter_of(fit, fit.columns, purpose, Spread.SEPARATE)
+        moments = scatter_of(fit, fit.columns, purpose, Spread.SEPARATE).anonymous()
         roots = [root / np.sqrt(n) for root, n in zip(moments.roots, moments.counts, strict=True)]
     else:  # one dimension, which tells nothing
         form, tilt, means, roots = np.zeros((1, 1)), np.zeros(1), np.zeros((2, 1)), [np.eye(1)] * 2

@@ -22,8 +22,6 @@ from .training import Training
 
 _MOST_PRINTED = 20  # rows of a table of coefficients
 
-# The solvers make many small products, on which BLAS's threads cost more than they save.
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SparseFit(Fit):
