@@ -49,6 +49,9 @@ AGREEING = {
     "wide": lambda: ml.lda(np.random.default_rng(0).normal(size=(20, 50)), np.arange(20) % 3),
     "tied": lambda: ml.lda(*around([0, 0], [4, 0], [2, 12**0.5])),
     "blended": lambda: ml.qda("Species ~ .", iris, alpha=0.3, gamma=0.2, prior=[0.2, 0.3, 0.5]),
+    "tuned": lambda: ml.rda("Species ~ .", iris, alpha=[0.2, 0.5]),
+    "stepwise": lambda: ml.stepwise("Survived ~ .", titanic).fit,
+    "mve": lambda: ml.lda("Species ~ Sepal.Length", iris[::3], method="mve"),
     "shrunken": lambda: ml.lda("Species ~ .", iris, gamma=0.4),
     "polars": lambda: ml.lda("Species ~ .", __import__("polars").from_pandas(iris)),
 }
@@ -90,6 +93,7 @@ def test_a_wrong_design_fails(monkeypatch):
 @pytest.mark.parametrize(
     ("fit", "quantity"),
     [
+        (lambda: ml.msda("Species ~ .", iris, penalty=1), "model"),
         (lambda: ml.qda(X, Y, reg_param=0.1), "model"),
         (lambda: ml.qda(X, Y, alpha=0.1, blend="counts"), "model"),
         (lambda: ml.lda(X, Y, method="mve"), "model"),
@@ -108,6 +112,7 @@ def test_what_r_cannot_check_is_no_pass(fit, quantity):
     [
         (lambda: ml.lda(X * 1e-5, Y), "fitting", None),
         (lambda: ml.lda(*around([0, 0], [0, 5], [1e5, 0])), "dimensions", True),
+        (lambda: ml.lda(X, Y, prior=[0.333333] * 3), "centre", True),
         (lambda: ml.qda(X * 1e60, Y, gamma=0.1), "far rows", None),
     ],
 )
@@ -132,3 +137,4 @@ def test_names_and_labels_stay_data():
     result = ml.check_parity(ml.lda("grouping ~ .", data, subset=range(5, 140)))
     assert result.ok is True, result
     assert "stop" not in result.code
+    assert ml.check_parity(ml.lda("grouping ~ log(`True`)", data)).ok is True

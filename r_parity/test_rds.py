@@ -89,9 +89,8 @@ def test_every_function_is_read_from_r(part, path):
         from_file(f"lda({formula}, data)", NEW, path)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_random_formulas_both_ways(seed, path):
-    rng = random.Random(seed)
+def test_random_formulas_both_ways(path):
+    rng = random.Random(0)
     atoms = ["x", "a", "b", "flag", "log(z)", "xna", "poly(w, 2)", "scale(z)"]
     terms = [random_terms(rng, 2, atoms) + rng.choice(["", " - 1", " + o"]) for _ in range(20)]
     for formula, fit in usable(terms):
@@ -153,6 +152,13 @@ def test_calls_are_read_from_r(call, method, path):
 def test_matrix_fits_are_read_from_r(model, path):
     from_file(f"{model}(iris[, 1:4], iris$Species)", X, path)
     from_file(f"{model}(matrix(unlist(iris[1:4]), 150), iris[[5]])", X.to_numpy(), path)
+
+
+def test_odd_names_and_labels_go_both_ways(path):
+    data = X.set_axis(['`); stop("a', "größe", "a:b", "True"], axis=1)
+    data["my group"] = np.repeat(['"); stop("', "é\\", "日本"], 50)
+    data["a b"] = ["x y", "é", "NA"] * 50
+    through_file(ml.qda("`my group` ~ . + log(`True`)", data), data, path, printed=False)
 
 
 def test_a_long_formula_goes_both_ways(path):

@@ -5,9 +5,10 @@ from collections.abc import Container
 from ..errors import MassLikeError, listing
 from ..formula import Call, Design, Expr, Name, parse_expression, r_spelling
 from ..formula.functions import CONSTANTS, find_function
-from ..formula.syntax import EMPTY, Chain, Constant, call, map_children, walk
+from ..formula.syntax import EMPTY, Chain, call, map_children, walk
 
-_SYNTAX = {"~", "$", "[", "[[", "Q"}
+_SYNTAX = {"~", "$", "[", "[["}
+_SHIELD = "\0"  # before a column's name, while Python's constants are respelt
 _LABELLING = {"c", "list", "cbind"}  # their arguments' names are the user's own
 _KEYWORDS = {
     name.lower().replace(".", "_"): name
@@ -56,7 +57,7 @@ def in_r(expr: Expr, columns: Container[str]) -> Expr:
     def prepared(node: Expr) -> Expr:
         match node := map_children(node, prepared):
             case Name(text) if text in CONSTANTS and text in columns:
-                return call("Q", Constant(text))
+                return Name(_SHIELD + text)
             case Call("C", [(_, factor), *options]) if options:
                 rest = ((name, _contrast(value)) for name, value in options)
                 return Call("C", ((None, call("as.factor", factor)), *rest))
@@ -64,7 +65,12 @@ def in_r(expr: Expr, columns: Container[str]) -> Expr:
                 return Call(function, tuple((_keyword(name), value) for name, value in arguments))
         return node
 
-    return r_spelling(prepared(expr))
+    def unshielded(node: Expr) -> Expr:
+        if isinstance(node, Name):
+            return Name(node.text.removeprefix(_SHIELD))
+        return map_children(node, unshielded)
+
+    return unshielded(r_spelling(prepared(expr)))
 
 
 def _contrast(option: Expr) -> Expr:

@@ -66,7 +66,9 @@ def test_what_cannot_be_read_is_named(name, message):
         ml.read_rds(FILES / name)
 
 
-@pytest.mark.parametrize("kind", ["lda-wide", "lda-from-r", "qda", "rda", "streamed"])
+@pytest.mark.parametrize(
+    "kind", ["lda-wide", "lda-from-r", "qda", "rda", "streamed", "from-moments"]
+)
 def test_a_written_fit_is_read_back(kind, path):
     fit, new = KINDS[kind]()
     ml.write_rds(fit, path)
@@ -110,3 +112,11 @@ def test_a_damaged_file_is_refused_or_works(path):
             assert np.isfinite(ml.read_rds(path).predict(iris).posterior).all(axis=None)
             refused -= 1
     assert refused > 20
+
+
+@pytest.mark.parametrize(("model", "options"), [(ml.lda, {"gamma": "auto"}), (ml.rda, {})])
+def test_regularization_is_remembered(model, options, path):
+    fit = model("Species ~ .", iris, **options)
+    ml.write_rds(fit, path)
+    again = ml.read_rds(path).update(data=iris)
+    np.testing.assert_allclose(again.predict().posterior, fit.predict().posterior, atol=1e-12)

@@ -79,6 +79,11 @@ def _linear(
     yield Check.of("svd", svd, found["svd"], tolerance, svd[0] or 1)
     if len(found["svd"]) != count:
         return
+    if abs(fit.priors.sum() - 1) > 1e-12:
+        note = "MASS does not divide by the prior's sum, which shifts its scores. That was undone."
+        yield Check.documented("centre", note)
+        shift = fit.priors @ fit.centres * (1 - 1 / fit.priors.sum()) @ found["scaling"]
+        found = {**found, "x": found["x"] + shift}
     tied = np.abs(svd - svd[:, None]) <= 1e-6 * svd[0]
     turn = _rotation(scores, found["x"], tied)
     flipped = ", ".join(f"LD{j + 1}" for j in np.flatnonzero(turn.diagonal() < 0))

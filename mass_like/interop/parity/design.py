@@ -34,7 +34,8 @@ def design_in_r(fit: Fit) -> tuple[Script, list[Check]]:
         try:
             return _from_formula(training, training.design, x)
         except MassLikeError as error:
-            checks = [Check.unchecked("design matrix", f"{error} R was given ours instead.")]
+            reason = f"{str(error).rstrip('.')}. R was given the fit's own matrix instead."
+            checks = [Check.unchecked("design matrix", reason)]
     grouping = pd.Categorical.from_codes(sample.codes, fit.groups.names)
     code = "# x: the predictors of the rows used, as a matrix. grouping: their groups, as a factor."
     return Script(code, {"x": x, "grouping": grouping}), checks

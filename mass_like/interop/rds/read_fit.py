@@ -42,10 +42,12 @@ def fit_of(item: RObject) -> Fit:
     priors = checked(fields["prior"].numbers, "prior", (len(names),), least=0)
     call, p = _call(kind, fields, priors), means.shape[1]
     method = call.options.get("method", "moment")
-    settings = {
-        name: v.value.item() for name, v in fields.get("regularization", NULL).fields.items()
-    }
+    recorded = fields.get("regularization", NULL).fields  # only write_rds records it
+    settings = {name: setting.value.item() for name, setting in recorded.items()}
     how = replace(Estimator(mle=method == "mle"), **settings)
+    options = {name: settings[name] for name in settings.keys() - {"mle", "standardized"}}
+    options |= {"gamma": "auto"} if how.standardized else {}
+    call = replace(call, options={**call.options, **options})
     moments = Moments(Spread.POOLED, counts, means, np.zeros_like(means), ())
     training = Training(
         _design(fields, means), _groups(fields, names), moments, call, _dropped(fields, call)
