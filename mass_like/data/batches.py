@@ -4,12 +4,14 @@ import glob
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 from urllib.parse import unquote
 
 import numpy as np
@@ -17,6 +19,8 @@ import pandas as pd
 
 from ..errors import MassLikeError, listing, warn
 from .files import PARQUET, blaming_file, is_text_kind, kind_of, read_data, unpacked
+
+T = TypeVar("T")
 
 BATCH_BYTES = 2**24
 _COMPRESSION = 8  # how much larger than its file compressed text is taken to be
@@ -32,11 +36,15 @@ class File:
 
     def frames(self, wanted: Collection[str] | None) -> Iterator[pd.DataFrame]:
         """The rows in order. Columns that are not ``wanted`` may be left out."""
-        if self._is_long_text or self._suffix in PARQUET:
+        if self._is_long_text or self.is_parquet:
             with blaming_file(str(self.path)):
                 yield from self._long_text if self._is_long_text else self._parquet(wanted)
         else:
             yield read_data(self.path, **self.options)
+
+    @property
+    def is_parquet(self) -> bool:
+        return self._suffix in PARQUET
 
     @cached_property
     def _suffix(self) -> str:
@@ -76,7 +84,7 @@ class File:
             # A name that is absent may be a misspelling, and then the message needs all names.
             if wanted is not None and {*names, *self.partition}.issuperset(wanted):
                 names = [name for name in names if name in wanted]
-            size = max(BATCH_BYTES // (8 * len(names) + 1), 1)
+            size = max(2 * BATCH_BYTES // (8 * len(names) + 1), 1)
             widened = _widened(file, names)
             with progress_bar(f"Reading {self.path.name}", file.metadata.num_rows, " rows") as bar:
                 for batch in file.iter_batches(size, columns=names, use_pandas_metadata=True):
@@ -88,6 +96,20 @@ class File:
     def _warn_of_idle(self, options: Collection[str]) -> None:
         if options:
             warn(f"{listing(options)} had no effect on a file of this kind.")
+
+
+def read_ahead(items: Iterator[T]) -> Iterator[T]:
+    """The same items, each fetched on another thread while the one before it is in use."""
+    context = copy_context()
+
+    def fetch() -> T | None:
+        return context.run(lambda: next(items, None))
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(fetch)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(fetch)
+            yield item
 
 
 def files_at(path: str | os.PathLike[str], options: Mapping[str, Any]) -> list[File]:
@@ -123,14 +145,8 @@ def _partitions(paths: list[Path], folder: Path) -> list[dict[str, Any]]:
     """The columns that folders named as in year=2024 stand for."""
     root = Path(*takewhile(lambda part: not glob.has_magic(part), folder.parts))
     root = folder if folder.is_dir() else root
-    keys = [
-        dict(
-            map(unquote, part.split("=", 1))
-            for part in path.relative_to(root).parts[:-1]
-            if "=" in part
-        )
-        for path in paths
-    ]
+    folders = [[part.partition("=") for part in p.relative_to(root).parts[:-1]] for p in paths]
+    keys = [{unquote(k): unquote(value) for k, sign, value in parts if sign} for parts in folders]
     if not any(keys):
         return [{} for _ in paths]
     table = pd.DataFrame(keys).replace("__HIVE_DEFAULT_PARTITION__", None)

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import MassLikeError, listing
-from .batches import File, files_at, progress_bar
+from .batches import File, files_at, progress_bar, read_ahead
 from .dialect import NoRows
 from .files import read_data
 
@@ -32,11 +32,15 @@ class FileChunks:
     def named(self) -> Iterator[tuple[str, pd.DataFrame]]:
         """Each frame, after a name for it in messages. Unlabelled rows are numbered throughout."""
         if self.files is None:
-            yield "the input", self.whole
-            return
+            return iter([("the input", self.whole)])
+        # Text is read on this thread, where its warnings point at the user's line.
+        frames = self._named(self.files)
+        return read_ahead(frames) if self.files[0].is_parquet else frames
+
+    def _named(self, files: list[File]) -> Iterator[tuple[str, pd.DataFrame]]:
         start = 0
-        with progress_bar("Files", len(self.files), " files", len(self.files) > 1) as bar:
-            for file in self.files:
+        with progress_bar("Files", len(files), " files", len(files) > 1) as bar:
+            for file in files:
                 for number, frame in enumerate(self._frames(file), 1):
                     if isinstance(frame.index, pd.RangeIndex):
                         frame.index = pd.RangeIndex(start, start + len(frame))

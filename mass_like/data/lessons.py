@@ -86,7 +86,7 @@ class Lesson:
     def _with_state(self, expr: Call, sketches: Sketches, env: Mapping[str, Any]) -> Expr:
         name, columns = plain_name(expr), [sketch for source in sketches for sketch in source]
         if name == "scale":
-            state = _scaling(*(option(expr, key, at, env) for key, at in _SCALE_OPTIONS), columns)
+            state = _scaling(option(expr, "center", 1, env), option(expr, "scale", 2, env), columns)
         elif name == "poly":
             state = _polynomials(columns, self.size - 1)
         elif len(columns) > len(sketches):
@@ -101,9 +101,6 @@ class Lesson:
             state = dict(result.arguments)
         written = {key: to_expression(value) for key, value in state.items()}
         return call(name, *self.sources, **written)
-
-
-_SCALE_OPTIONS = (("center", 1), ("scale", 2))
 
 
 def merged(first: Any, second: Any) -> Any:

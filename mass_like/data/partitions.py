@@ -9,6 +9,7 @@ from uuid import uuid4
 
 import dask
 import numpy as np
+import pandas as pd
 
 from ..errors import MassLikeError
 from ..formula.table import as_array
@@ -93,6 +94,12 @@ def _aligned(values: Any, x: Any, name: str) -> list[Any]:
     """One value per row of ``x``, cut where its chunks end."""
     if values is None:
         return [None] * x.npartitions
+    is_shuffled = isinstance(values, pd.Series) and not values.index.is_monotonic_increasing
+    if is_shuffled and getattr(x, "known_divisions", False):
+        raise MassLikeError(
+            f"x is in the order of its index, as Dask sorts a frame, and {name} is not. To match "
+            f"them by label, pass {name}.sort_index(); by position, {name}.to_numpy()."
+        )
     if is_dask(values):
         values = _by_rows(values)
         ours, theirs = _known_sizes(x), _known_sizes(values)

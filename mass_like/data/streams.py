@@ -15,7 +15,9 @@ Work = Callable[[Any, str], T]  # takes a chunk, and its name for messages
 
 
 class Stream(Protocol):
-    once: bool  # it can be read only once
+    @property
+    def once(self) -> bool:
+        """Whether it can be read only once."""
 
     def head(self) -> Any:
         """A frame that has the chunks' columns."""
@@ -77,7 +79,13 @@ class Chunks:
         return (on_chunk(work, chunk, name) for name, chunk in self)
 
     def fold(self, work: Work[T], merge: Callable[[T, T], T]) -> T:
-        return reduce(merge, self.map(work))
+        """Results of like size are merged, so a small chunk does not cost a large factoring."""
+        pending: list[T] = []
+        for count, result in enumerate(self.map(work), 1):
+            for _ in range((count & -count).bit_length() - 1):  # the carries of a binary counter
+                result = merge(pending.pop(), result)
+            pending.append(result)
+        return reduce(merge, pending)
 
     def _with_rows(self) -> Iterator[tuple[str, Any]]:
         found = False
@@ -92,7 +100,7 @@ class Chunks:
                 yield name, chunk
         if not found:
             raise MassLikeError(
-                "the chunks hold no rows. If they come from an iterator that has been used up, "
+                "the data holds no rows. If it comes from an iterator that has been used up, "
                 "pass a function that makes a new one each time that it is called."
             )
 

@@ -1,9 +1,9 @@
 """Scoring new data that comes in chunks: at once if they are read here, lazily if by Dask."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any
+from uuid import UUID, uuid4
 
 import numpy as np
 import pandas as pd
@@ -97,7 +97,7 @@ class StreamedCases:
     def _wanted(self) -> list[str] | None:
         design = self.training.design
         if isinstance(design, MatrixDesign):
-            return design.names and list(map(str, design.names)) or None
+            return list(map(str, design.names)) if design.names else None
         return list(design.variables)
 
     def _each(self, score: Callable[[Cases], Any]) -> list[Any]:
@@ -115,12 +115,23 @@ class StreamedCases:
         from ..data.partitions import as_dask_frame, narrowed
 
         frame = narrowed(as_dask_frame(self.data), self._wanted)
-        each = partial(_score_partition, self.training, score)
+        each = _Scorer(self.training, score)
         return frame.map_partitions(each, meta=each(frame._meta), enforce_metadata=False)
 
 
-def _score_partition(training: Training, score: Callable[[Cases], Any], frame: pd.DataFrame) -> Any:
-    if len(frame):
-        return score(Cases.of_frame(training, frame, {}))
-    nothing = Columns.of([np.empty((0, len(training.design.columns)))])
-    return score(Cases(training, nothing, frame.index))
+@dataclass(frozen=True, eq=False)
+class _Scorer:
+    """Scores a partition. It has a name for Dask, which cannot always hash a rule's closures."""
+
+    training: Training
+    score: Callable[[Cases], Any]
+    token: UUID = field(default_factory=uuid4)
+
+    def __dask_tokenize__(self) -> str:
+        return self.token.hex
+
+    def __call__(self, frame: pd.DataFrame) -> Any:
+        if len(frame):
+            return self.score(Cases.of_frame(self.training, frame, {}))
+        nothing = Columns.of([np.empty((0, len(self.training.design.columns)))])
+        return self.score(Cases(self.training, nothing, frame.index))

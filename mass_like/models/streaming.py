@@ -12,9 +12,10 @@ from ..data.frames import as_factor, as_table
 from ..data.matrix import MatrixDesign
 from ..data.rowwise import row_wise
 from ..data.streams import Stream, as_stream
-from ..errors import MassLikeError, listing, silenced
+from ..errors import MassLikeError, listing, silenced, warn
 from ..formula import Call as RCall
-from ..formula import Design, Expr, Factor, deparse, parse_expression, r_spelling
+from ..formula import Design, Expr, Factor, Name, deparse, parse_expression, r_spelling
+from ..formula.guards import warn_of_lookalikes
 from ..formula.syntax import names_in, walk
 from ..formula.terms import expand
 from .call import Call
@@ -83,7 +84,7 @@ def _read_matrix(request: Request, plan: Plan) -> tuple[Tally, Design | MatrixDe
     if request.data is None:
         raise MassLikeError("give the groups after the matrix, as in lda(x, grouping).")
     stream = Partitions.of_matrix(request.x, grouping=request.data, weights=request.weights)
-    tally = _with_rows(stream.fold(plan.tally_matrix, plan.merge))
+    tally = _with_rows(stream.fold(plan.tally, plan.merge))
     assert tally.design is not None
     return (
         tally,
@@ -97,14 +98,20 @@ def _read_formula(
     request: Request, scope: Mapping[str, Any], plan: Plan
 ) -> tuple[Tally, Design | MatrixDesign, Factor, str]:
     stream, plan = _planned(request, scope, plan)
-    tally = _with_rows(stream.fold(plan.tally_frame, plan.merge))
-    design, response = _design(tally, plan)
+    tally = _with_rows(stream.fold(plan.tally, plan.merge))
+    with silenced() as held:
+        design, response = _design(tally, plan)
+    of_chunks = (
+        f"in {chunk}: {text}" for text, chunk in tally.warnings.values() if text not in held
+    )
+    for message in [*held, *of_chunks]:
+        warn(message)
     if not tally.is_coded_as(design):
         if stream.once:
             raise plan.levels_error(tally)
         plan, n_rows = replace(plan, levels=levels_of(design)), tally.n_rows
         with silenced():
-            tally = _with_rows(stream.fold(plan.tally_frame, plan.merge))
+            tally = _with_rows(stream.fold(plan.tally, plan.merge))
             design, response = _design(tally, plan)
         if tally.n_rows != n_rows or not tally.is_coded_as(design):
             raise MassLikeError(
@@ -155,7 +162,11 @@ def _design(tally: Tally, plan: Plan) -> tuple[Design, Factor]:
     """The design and the response's levels, learned from the witnesses as from all rows."""
     facts = tally.witnesses.facts.items()
     used = np.unique([row for fact, row in facts if isinstance(fact, Seen) and fact.is_used])
-    frame = plan.frame(tally.witnesses.table())
+    with silenced():  # the chunks have the same warnings, with true counts
+        frame = plan.frame(tally.witnesses.table())
+    for variable, value in zip(frame.variables, frame.values, strict=True):
+        if isinstance(value, Factor) and isinstance(variable.expression, Name):
+            warn_of_lookalikes(variable.label, value)
     design, _ = frame.encode(np.resize(used, max(len(used), min(tally.n_used, _FEWEST_COUNTED))))
     assert frame.response is not None
     return replace(design, fingerprints={}), frame.response

@@ -1,7 +1,8 @@
 """What is kept of a chunk once it has been read, and how two such tallies merge."""
 
+import re
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..data.frames import Table
 from ..data.matrix import MatrixDesign
 from ..data.streams import checked_table, second_pass_error
 from ..data.witnesses import Witnesses, level_rows
-from ..errors import MassLikeError, listing
+from ..errors import MassLikeError, listing, silenced
 from ..formula import Design, Factor, ModelFrame, model_frame, select_rows
 from ..formula.factor import Text
 from ..formula.guards import MAX_TEXT_LEVELS, check_text
@@ -27,6 +28,7 @@ from .training import Request
 from .variables import Encoded, Variables, from_matrix
 
 MOST_LISTED = 100_000  # of the rows dropped for NA
+_PARTICULARS = re.compile(r"[-+]?\b\d[\d.,e+-]*|such as '.*'")  # of a warning, in one chunk
 
 Levels = Mapping[int, tuple[str, ...]]  # of each factor among a design's predictors
 
@@ -51,6 +53,8 @@ class Tally:
     witnesses: Witnesses
     design: Design | MatrixDesign | None
     moments: KeyedMoments | None
+    # The first of each kind, and its chunk. They are given once, at the end, in the user's process.
+    warnings: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, n_rows: int, reading: Reading, witnesses: Witnesses) -> "Tally":
@@ -61,7 +65,7 @@ class Tally:
         )
         if measured is None:
             return tally
-        moments = KeyedMoments.of(groups, measured[1].anonymous())
+        moments = KeyedMoments.of(groups, measured[1])
         return replace(tally, design=measured[0], moments=moments)
 
     def is_coded_as(self, design: Design | MatrixDesign | None) -> bool:
@@ -96,7 +100,14 @@ class Plan:
         assert self.expansion is not None
         return model_frame(self.expansion, table, self.request.env)
 
-    def tally_frame(self, chunk: Any, name: str) -> Tally | None:
+    def tally(self, chunk: Any, name: str) -> Tally | None:
+        """None for a chunk of no rows."""
+        with silenced() as held:
+            tally = (self._tally_frame if self.expansion else self._tally_matrix)(chunk, name)
+        warnings = {_PARTICULARS.sub("", message): (message, name) for message in held}
+        return tally and replace(tally, warnings=warnings)
+
+    def _tally_frame(self, chunk: Any, name: str) -> Tally | None:
         table = checked_table(chunk, self.names)
         if not len(table):
             return None
@@ -115,7 +126,7 @@ class Plan:
             Tally.of(len(table), reading, Witnesses.of(table, self.columns, facts, name))
         )
 
-    def tally_matrix(self, chunk: Any, name: str) -> Tally | None:
+    def _tally_matrix(self, chunk: Any, name: str) -> Tally | None:
         x, grouping, weights = chunk
         if not len(x) and not len(grouping):
             return None
@@ -149,6 +160,7 @@ class Plan:
             witnesses,
             design,
             moments,
+            {**second.warnings, **first.warnings},
         )
         return self._checked(tally)
 

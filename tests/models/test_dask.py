@@ -51,6 +51,8 @@ def test_a_frame_or_an_array_of_unknown_length_as_the_matrix():
     assert_same(lda(x.to_dask_array(), Y), lda(X, Y), X)
     with pytest.raises(MassLikeError, match="150 rows"):
         lda(x, Y[1:])
+    with pytest.raises(MassLikeError, match="order of its index"):
+        lda(x, IRIS.Species[::-1])
     with pytest.raises(MassLikeError, match="CV=True"):
         lda(x, Y, CV=True)
 

@@ -302,3 +302,14 @@ def test_paths(tmp_path, suffix):
         lda("g ~ xx", tmp_path)
     with pytest.raises(MassLikeError, match="frame"):
         ml.evaluate(fit, Counted(DATA))
+
+
+def test_labels_that_look_alike_in_different_chunks():
+    with pytest.warns(MassLikeWarning, match="differ only in case"):
+        lda("g ~ x", [DATA, DATA.replace({"g": {"a": "A"}})])
+
+
+def test_a_warning_is_given_once():
+    with pytest.warns(MassLikeWarning, match=r"in chunk \d: cut\(\) has no interval") as caught:
+        lda("g ~ z + cut(x, c(-1, 0, 2))", Counted(DATA))
+    assert len(caught) == 1

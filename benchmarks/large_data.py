@@ -1,0 +1,98 @@
+"""Memory and time of fits from Parquet, alone and on Dask: python benchmarks/large_data.py.
+
+Each measurement runs in a process of its own, so that its peak memory is its own. The Parquet
+files take 170 bytes a row in the temporary folder.
+"""
+
+import argparse
+import resource
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet
+
+import mass_like as ml
+
+COLUMNS = 20
+FILE_ROWS = 1_000_000
+
+
+def write(folder, n_files):
+    for seed in range(len(list(folder.iterdir())), n_files):
+        rng = np.random.default_rng(seed)
+        groups = rng.integers(3, size=FILE_ROWS)
+        x = rng.standard_normal((COLUMNS, FILE_ROWS)) + groups
+        frame = pd.DataFrame(x.T, copy=False).add_prefix("x").assign(g=groups)
+        frame.to_parquet(folder / f"part{seed}.parquet")
+
+
+def timed(job):
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def read(folder, reader):
+    return timed(lambda: [len(reader(path)) for path in folder.iterdir()])
+
+
+def fit(folder):
+    lda = ml.lda
+    return timed(lambda: lda("g ~ .", folder))
+
+
+def fit_on_cluster(folder, n_workers):
+    import dask.dataframe as dd
+    from distributed import Client, LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=n_workers, **local) as cluster, Client(cluster) as client:
+        client.run(pyarrow.set_cpu_count, 1)  # or else one worker would read with every core
+        frame = dd.read_parquet(folder)
+        ml.lda("g ~ .", frame.partitions[:4])  # the workers import the package
+        return timed(lambda: ml.lda("g ~ .", frame))
+
+
+def with_memory(job, *arguments):
+    seconds = job(*arguments)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def alone(job, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(with_memory, job, *arguments).result()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--millions", type=int, nargs="+", default=[5, 50], help="of rows")
+    sizes = sorted(parser.parse_args().millions)
+    figures = {}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for millions in sizes:
+            alone(write, folder, millions)
+            arrow = alone(read, folder, pyarrow.parquet.read_table)[0]
+            pandas = alone(read, folder, pd.read_parquet)[0]
+            fitting, peak = alone(fit, folder)
+            one, two = (alone(fit_on_cluster, folder, count)[0] for count in (1, 2))
+            figures[f"{millions}M rows"] = {
+                "read with Arrow (s)": arrow,
+                "read with pandas (s)": pandas,
+                "fit (s)": fitting,
+                "fit's peak memory (MB)": peak,
+                "fit, 1 Dask worker (s)": one,
+                "fit, 2 Dask workers (s)": two,
+            }
+    print(pd.DataFrame(figures).round(2))
+
+
+if __name__ == "__main__":
+    main()
