@@ -202,7 +202,8 @@ def serialize(whole: RObject) -> bytes:
     def pairs(items: list[tuple[Any, RObject]]) -> Any:
         rest = node("NILVALUE")
         for name, item in reversed(items):
-            rest = node("LIST", (convert(item), rest), tag=name and convert(RObject(Name(name))))
+            tag = convert(RObject(Name(name))) if name else None
+            rest = node("LIST", (convert(item), rest), tag=tag)
         return rest
 
     def convert(item: RObject) -> Any:
