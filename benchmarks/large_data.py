@@ -71,6 +71,8 @@ def alone(job, *arguments):
 
 
 def main():
+    # Dask looks for a package named sparse, and must not find the benchmark of that name.
+    sys.path[:] = [entry for entry in sys.path if Path(entry) != Path(__file__).resolve().parent]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--millions", type=int, nargs="+", default=[5, 50], help="of rows")
     sizes = sorted(parser.parse_args().millions)
@@ -79,6 +81,7 @@ def main():
         folder = Path(name)
         for millions in sizes:
             alone(write, folder, millions)
+            alone(read, folder, Path.read_bytes)  # so that all who follow find the files cached
             arrow = alone(read, folder, pyarrow.parquet.read_table)[0]
             pandas = alone(read, folder, pd.read_parquet)[0]
             fitting, peak = alone(fit, folder)
