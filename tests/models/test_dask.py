@@ -2,6 +2,7 @@
 
 import os
 
+import cloudpickle
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -94,6 +95,16 @@ def test_predict_on_an_array():
     found = fit.predict(da.from_array(X, (40, 2))).compute()
     np.testing.assert_allclose(found.posterior, fit.predict(X).posterior)
     assert found.class_.tolist() == fit.predict(X).class_.tolist()
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [(lda, {}), (lda, {"diagonal": True}), (qda, {}), (ml.msda, {"penalty": 1})],
+)
+def test_every_rule_can_travel(model, options):
+    fit = model("Species ~ .", IRIS, **options)
+    lazy = cloudpickle.loads(cloudpickle.dumps(fit.predict(dd.from_pandas(IRIS, 2)).posterior))
+    np.testing.assert_allclose(lazy.compute(), fit.predict(IRIS).posterior)
 
 
 def test_a_cluster_that_loses_a_worker_during_the_fit(tmp_path):
