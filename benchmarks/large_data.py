@@ -72,7 +72,6 @@ def alone(job, *arguments):
 
 def main():
     # Dask looks for a package named sparse, and must not find the benchmark of that name.
-    sys.path[:] = [entry for entry in sys.path if Path(entry) != Path(__file__).resolve().parent]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--millions", type=int, nargs="+", default=[5, 50], help="of rows")
     sizes = sorted(parser.parse_args().millions)

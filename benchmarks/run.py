@@ -1,4 +1,4 @@
-"""Time every feature beside MASS, klaR and scikit-learn, and print the table of docs/performance.md.
+"""Time every feature beside MASS, klaR and scikit-learn, and print a table in Markdown.
 
 python benchmarks/run.py                       # everything: about a quarter of an hour
 python benchmarks/run.py "lda fit" --shape 1000000 20 3

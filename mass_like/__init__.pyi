@@ -7,6 +7,7 @@ from .analysis.plots import plot_roc as plot_roc
 from .analysis.plots import plot_tuning as plot_tuning
 from .analysis.report import report as report
 from .analysis.stepwise import stepwise as stepwise
+from .data.chunks import file_chunks as file_chunks
 from .data.files import read_data as read_data
 from .data.frames import model_matrix as model_matrix
 from .errors import MassLikeError as MassLikeError

@@ -14,6 +14,7 @@ from ..core.measure import NotFinite
 from ..core.moments import Moments, merge
 from ..core.partition import without_each
 from ..core.scoring import Rule
+from ..core.threads import blas_for
 from ..display.progress import progress
 from ..errors import MassLikeError
 from ..models.fit import Fit
@@ -94,4 +95,5 @@ def _by_refitting(fit: Fit, folds: Folds, fit_again: Refit) -> tuple[Array, list
 
     rests = without_each(*_fold_moments(training, folds))
     rounds = enumerate(progress(rests, "Cross-validating", len(partition.members)))
-    return partition.scores(starmap(rule_without, rounds)), remarks
+    with blas_for(partition.sample.x.shape[1]):
+        return partition.scores(starmap(rule_without, rounds)), remarks

@@ -13,7 +13,7 @@ Array = NDArray[Any]
 Rows = slice | Array
 
 # Values per block. The largest stays in cache; the smallest still outweighs Python's overhead.
-_SMALLEST_BLOCK, _LARGEST_BLOCK = 3 * 2**15, 2**18
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 2**17, 2**19
 SMALL = 2**15  # values; up to here, copying and the most careful arithmetic cost nothing
 
 
@@ -45,7 +45,7 @@ class Columns:
         """Row ranges sized for the cache, for work that makes ``width`` values of each row."""
         n, width = self.shape[0], max(self.shape[1], width)
         values = min(max(n * width // 32, _SMALLEST_BLOCK), _LARGEST_BLOCK)
-        step = max(values // width, least_rows)
+        step = n + 1 if n * width <= 3 * _SMALLEST_BLOCK else max(values // width, least_rows)
         return [slice(start, min(start + step, n)) for start in range(0, n, step)]
 
     def read(self, rows: Rows = slice(None)) -> Array:
@@ -115,6 +115,6 @@ def _copy(part: Array, rows: Rows, out: Array) -> None:
     elif part.dtype != out.dtype or part.flags.c_contiguous != out.flags.c_contiguous:
         out[...] = part.take(rows, 0) if part.flags.c_contiguous else part.T.take(rows, 1).T
     elif part.flags.c_contiguous:
-        part.take(rows, 0, out, "clip")
+        part.take(rows, 0, out, "wrap")
     else:
-        part.T.take(rows, 1, out.T, "clip")
+        part.T.take(rows, 1, out.T, "wrap")

@@ -5,7 +5,6 @@ share. It is used only where that loss is negligible.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
 
 import numpy as np
 
@@ -24,16 +23,15 @@ def squared_lengths(rows: Array) -> Array:
 
 def projected(centre: Array, axes: Array) -> Rule:
     """(x - centre) @ axes, as (s, m)."""
-
-    @cache
-    def shift() -> Array | None:
-        is_near = (np.abs(centre) @ np.abs(axes)).max(initial=0) < _LARGEST_OFFSET
-        return (centre @ axes)[:, None] if is_near else None
+    is_near = (np.abs(centre) @ np.abs(axes)).max(initial=0) < _LARGEST_OFFSET
+    shift = (centre @ axes)[:, None]
 
     def values(block: Array, _: slice) -> Array:
-        if block.size < _FEWEST_VALUES or shift() is None:
+        if block.size < _FEWEST_VALUES or not is_near:
             return axes.T @ minus(block, centre).T
-        return axes.T @ block.T - shift()
+        scores = axes.T @ block.T
+        scores -= shift
+        return scores
 
     return Rule(axes.shape[1], values)
 
@@ -72,10 +70,10 @@ def separate_distances(means: Array, covariances: Sequence[Covariance]) -> Rule:
     """Squared Mahalanobis distances to each mean under its own covariance."""
     n_groups, p = means.shape
     centre = means.sum(0) / n_groups
-    stacked = cache(lambda: _stacked(means - centre, covariances))
+    stacked = _stacked(means - centre, covariances)
 
     def values(block: Array, _: slice) -> Array:
-        if stacked() is None:
+        if stacked is None:
             pairs = zip(means, covariances, strict=True)
             return np.array([squared_lengths(c.whiten(minus(block, mean))) for mean, c in pairs])
         distances, step = np.zeros((n_groups, len(block))), max(_CACHED // min(_PIECE, 3 * p), 512)
@@ -83,7 +81,7 @@ def separate_distances(means: Array, covariances: Sequence[Covariance]) -> Rule:
             rows = slice(start, start + step)
             lifted = np.ones((p + 1, len(block[rows])))
             np.subtract(block[rows].T, centre[:, None], lifted[1:])
-            for groups, maps in stacked():
+            for groups, maps in stacked:
                 whitened = maps.reshape(-1, maps.shape[2]) @ lifted[: maps.shape[2]]
                 whitened = whitened.reshape(*maps.shape[:2], -1)
                 distances[groups, rows] += np.einsum("kjm,kjm->km", whitened, whitened)

@@ -113,7 +113,7 @@ def separate(moments: Moments, how: Estimator) -> tuple[Covariance, ...]:
 
 def within_scale(moments: Moments) -> Array:
     """The residuals' standard deviations (p,)."""
-    return column_norms(moments.pooled_root) / np.sqrt(moments.total - 1)
+    return moments.pooled_norms / (moments.total - 1) ** 0.5
 
 
 def constant_columns(root: Array, means: Array, count: float) -> Array:

@@ -1,5 +1,7 @@
 """Matrix factors that NumPy lacks, or is slow at. SciPy costs too much to import for a fit."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from .columns import Array
@@ -16,6 +18,18 @@ def column_norms(rows: Array) -> Array:
     return norms
 
 
+def cross(a: Array, b: Array) -> Array:
+    """a'b, of tall matrices. NumPy lets other threads run only during a product of over 500
+    values, so a smaller one is taken in enough slabs of rows."""
+    (m, r), p = a.shape, b.shape[1]
+    slabs = 500 // (r * p) + 1
+    if slabs == 1 or m < 16 * slabs or m * p < 2**14:
+        return a.T @ b
+    most = m - m % slabs
+    left, right = a[:most].reshape(slabs, -1, r), b[:most].reshape(slabs, -1, p)
+    return (left.transpose(0, 2, 1) @ right).sum(0) + a[most:].T @ b[most:]
+
+
 def invert_upper(root: Array) -> Array:
     """The inverse of upper triangular matrices (..., p, p), by halves, so BLAS does the work."""
     half = root.shape[-1] // 2
@@ -30,9 +44,14 @@ def invert_upper(root: Array) -> Array:
 
 def upper_factor(root: Array) -> Array:
     """The upper triangular R with R'R = root'root and no negative diagonal."""
-    if np.tril(root, -1).any():
+    if root[_below_diagonal(*root.shape)].any():
         root = np.linalg.qr(root, mode="r")
     return root * np.where(root.diagonal() < 0, -1.0, 1.0)[:, None]
+
+
+@lru_cache(maxsize=4)
+def _below_diagonal(rows: int, columns: int) -> Array:
+    return np.tri(rows, columns, -1, bool)
 
 
 def principal_axes(root: Array, scale: Array, least: float) -> tuple[Array, Array]:

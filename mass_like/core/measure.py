@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
 from .columns import Array, Columns, minus
-from .linalg import invert_upper
+from .linalg import cross, invert_upper
 from .moments import Moments, Spread, merge, stack
-from .threads import map_tasks
+from .threads import blas_for, map_tasks
 
 # Cross-products multiply rounding errors by the variance inflation. Past this, use QR.
 _LARGEST_INFLATION = 1e5
+_NEAR = 10  # standard deviations: an origin this close to a mean costs two digits at most
+_FEW_GROUPS = 12  # up to here, a pass per group is quicker than sorting
 
 
 class NotFinite(Exception):
@@ -35,16 +37,21 @@ class Sample:
 
     def first_rows(self, most: int, sizes: Array) -> list[Array]:
         """The positions of each group's first ``most`` rows, given the groups' sizes."""
-        wanted = np.minimum(sizes, most).astype(int)
-        end = 8 * most * self.n_groups
+        end = max(4 * most * self.n_groups, 1024)
         while True:
             found = np.bincount(self.codes[:end], minlength=self.n_groups)
-            if end >= len(self.codes) or (found >= wanted).all():
+            if end >= len(self.codes) or (found >= np.minimum(sizes, most)).all():
                 break
             end *= 16
         order = self.codes[:end].argsort(kind="stable")
-        starts = found.cumsum() - found
-        return [order[a : a + n] for a, n in zip(starts, np.minimum(found, most), strict=True)]
+        return [order[run][:most] for run in _runs(found)]
+
+
+def group_sizes(codes: Array, n_groups: int) -> Array:
+    """How many rows each group has (K,)."""
+    if n_groups > _FEW_GROUPS or len(codes) < 2**12:
+        return np.bincount(codes, minlength=n_groups)
+    return np.array([np.count_nonzero(codes == k) for k in range(n_groups)])
 
 
 def measure(sample: Sample, spread: Spread) -> Moments:
@@ -54,91 +61,116 @@ def measure(sample: Sample, spread: Spread) -> Moments:
     themselves, the rows are factored by QR instead.
     """
     (n, p), n_groups = sample.x.shape, sample.n_groups
-    sizes = np.bincount(sample.codes, minlength=n_groups)
-    anchors = np.zeros((n_groups, p))
-    anchors[sizes > 0] = sample.x.read(np.concatenate(sample.first_rows(1, sizes)))
-    least_rows = 32 * n_groups + (0 if spread is Spread.DIAGONAL else 4 * p)
-    blocks = sample.x.blocks(least_rows) or [slice(0, 0)]
-    freedom = n - n_groups if spread is Spread.POOLED else sizes.min() - 1
-    if spread is not Spread.DIAGONAL and freedom >= p and not sample.x.is_small:
-        with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
-            return _by_cross_products(sample, spread, anchors, blocks)
+    # A block's rows must outweigh its results, and the work done once for each group.
+    least = 32 * n_groups + (0 if spread is Spread.DIAGONAL else 4 * p)
+    blocks = sample.x.blocks(max(least, min(8 * least, n // 8)))
+    if spread is not Spread.DIAGONAL and not sample.x.is_small:
+        sizes = group_sizes(sample.codes, n_groups)
+        if (n - n_groups if spread is Spread.POOLED else sizes.min() - 1) >= p:
+            with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"), blas_for(p):
+                return _by_cross_products(sample, spread, sizes, blocks)
     return map_tasks(
-        lambda rows: _Block.read(sample, rows, anchors).moments(spread, anchors),
-        blocks,
+        partial(_by_qr, sample, spread),
+        blocks or [slice(0, 0)],
         lambda parts: reduce(lambda a, b: merge([a, b]), parts),
     )
 
 
-@dataclass(frozen=True, eq=False)
-class _Block:
-    """Rows sorted by group, each less its group's anchor: a row of that group."""
+def _runs(sizes: Array) -> list[slice]:
+    ends = sizes.cumsum().tolist()
+    return list(map(slice, [0, *ends], ends))
 
-    values: Array
-    runs: list[slice]
-    counts: Array
-    sums: Array
-    root_weights: Array | None
 
-    @classmethod
-    def read(cls, sample: Sample, rows: slice, anchors: Array) -> "_Block":
-        order = sample.codes[rows].argsort(kind="stable")
-        order += rows.start
-        groups = np.arange(sample.n_groups, dtype=sample.codes.dtype)
-        edges = sample.codes.take(order).searchsorted(groups).tolist() + [len(order)]
-        runs = list(map(slice, edges, edges[1:]))
-        values = sample.x.read(order)
-        weights = np.ones(len(order)) if sample.weights is None else sample.weights[order]
-        sums = np.empty_like(anchors)
-        for run, anchor, total in zip(runs, anchors, sums, strict=True):
-            minus(values[run], anchor, values[run])
-            np.matmul(weights[run], values[run], out=total)
-        if not np.isfinite(sums).all():
-            raise NotFinite
-        if sample.weights is None:
-            return cls(values, runs, np.diff(edges).astype(float), sums, None)
-        counts = np.array([weights[run].sum() for run in runs])
-        return cls(values, runs, counts, sums, np.sqrt(weights)[:, None])
+def _sorted(sample: Sample, rows: slice) -> tuple[Array, Array, list[slice]]:
+    """A copy of these rows sorted by group, their weights, and where each group's run is."""
+    order = sample.codes[rows].argsort(kind="stable")
+    order += rows.start
+    weights = np.ones(len(order)) if sample.weights is None else sample.weights[order]
+    return sample.x.read(order), weights, _runs(group_sizes(sample.codes[rows], sample.n_groups))
 
-    def pieces(self, spread: Spread) -> list[Array]:
-        """The weighted rows behind each scatter matrix."""
-        values = self.values if self.root_weights is None else self.values * self.root_weights
-        return [values] if spread is Spread.POOLED else [values[run] for run in self.runs]
 
-    def moments(self, spread: Spread, anchors: Array) -> Moments:
-        offsets = self.sums / np.where(self.counts > 0, self.counts, 1)[:, None]
-        for run, offset in zip(self.runs, offsets, strict=True):
-            minus(self.values[run], offset, self.values[run])
-        roots = [stack([piece], spread) for piece in self.pieces(spread)]
-        return Moments.around(spread, self.counts, anchors, offsets, roots)
+def _pieces(
+    sample: Sample, spread: Spread, values: Array, weights: Array, runs: list[slice]
+) -> list[Array]:
+    """The weighted rows behind each scatter matrix."""
+    values = values if sample.weights is None else values * np.sqrt(weights)[:, None]
+    return [values] if spread is Spread.POOLED else [values[run] for run in runs]
+
+
+def _by_qr(sample: Sample, spread: Spread, rows: slice) -> Moments:
+    values, weights, runs = _sorted(sample, rows)
+    counts = np.array([weights[run].sum() for run in runs])
+    anchors, offsets = np.zeros((2, sample.n_groups, values.shape[1]))
+    for k in counts.nonzero()[0]:
+        group = values[runs[k]]
+        anchors[k] = group[0]  # less a row of its own, a constant column is exactly zero
+        minus(group, anchors[k], group)
+        offsets[k] = weights[runs[k]] @ group / counts[k]
+        minus(group, offsets[k], group)
+    if not np.isfinite(offsets).all():
+        raise NotFinite
+    roots = [stack([piece], spread) for piece in _pieces(sample, spread, values, weights, runs)]
+    return Moments.around(spread, counts, anchors, offsets, roots)
+
+
+def _origins(sample: Sample, sizes: Array) -> Array:
+    """Provisional means (K, p). Those that are zero, or all alike, save work, so prefer them."""
+    firsts = sample.first_rows(max(128 // sample.n_groups, 4), sizes)
+    found = np.array([len(rows) for rows in firsts])
+    values = sample.x.read(np.concatenate(firsts))
+    own = values[np.minimum(found.cumsum() - found, len(values) - 1)]
+    reach = _NEAR * np.sqrt(np.square(values - own.repeat(found, 0)).mean(0) / 2)
+    for shared in (np.zeros_like(reach), own.mean(0)):
+        if (np.abs(own - shared) <= reach).all():
+            return np.broadcast_to(shared, own.shape)
+    return own
+
+
+def _products(sample: Sample, spread: Spread, origins: Array, rows: slice) -> list[Array]:
+    """These rows' sums (K, p) and cross-products (1 or K, p, p) around their groups' origins."""
+    values, weights, runs = _sorted(sample, rows)
+    for run, origin in zip(runs, origins, strict=True) if origins.any() else ():
+        minus(values[run], origin, values[run])
+    sums = np.concatenate([cross(weights[run, None], values[run]) for run in runs])
+    pieces = _pieces(sample, spread, values, weights, runs)
+    return [sums, np.array([cross(piece, piece) for piece in pieces])]
+
+
+def _pooled_products(sample: Sample, spread: Spread, origins: Array, rows: slice) -> list[Array]:
+    """The same for a pooled scatter around one origin, which needs no sorting and often no copy."""
+    values, codes = sample.x.view(rows), sample.codes[rows]
+    values = minus(values, origins[0]) if origins[0].any() else values
+    members = (codes == np.arange(len(origins), dtype=codes.dtype)[:, None]).astype(float)
+    scatter = cross(values, values)
+    together = np.array_split(members, len(members) if len(members) <= 4 else 1)
+    return [np.concatenate([cross(rows.T, values) for rows in together]), scatter[None]]
 
 
 def _by_cross_products(
-    sample: Sample, spread: Spread, anchors: Array, blocks: list[slice]
+    sample: Sample, spread: Spread, sizes: Array, blocks: list[slice]
 ) -> Moments:
     """Raises LinAlgError if the result would be inaccurate."""
 
-    def products(rows: slice) -> list[Array]:
-        block = _Block.read(sample, rows, anchors)
-        pieces = block.pieces(spread)
-        cross = np.empty((len(pieces), anchors.shape[1], anchors.shape[1]))
-        for piece, out in zip(pieces, cross, strict=True):
-            np.matmul(piece.T, piece, out=out)
-        return [block.counts, block.sums, cross]
-
     def add_up(parts: Iterator[list[Array]]) -> list[Array]:
         totals = next(parts)
-        for part in parts:
+        for part in parts if np.isfinite(totals[0]).all() else ():
             for total, term in zip(totals, part, strict=True):
                 total += term
         return totals
 
-    counts, sums, scatter = map_tasks(products, blocks, add_up)
+    origins = _origins(sample, sizes)
+    is_pooled, weights = spread is Spread.POOLED, sample.weights
+    is_simple = weights is None and len(origins) <= _FEW_GROUPS and (origins == origins[0]).all()
+    products = _pooled_products if is_pooled and is_simple else _products
+    sums, scatter = map_tasks(partial(products, sample, spread, origins), blocks, add_up)
+    if not np.isfinite(sums).all():
+        raise NotFinite
+    counts = sizes + 0.0 if weights is None else np.bincount(sample.codes, weights, len(origins))
     offsets = sums / np.where(counts > 0, counts, 1)[:, None]
     squares = scatter.diagonal(axis1=1, axis2=2).copy()
-    scatter -= sums.T @ offsets if spread is Spread.POOLED else sums[:, :, None] * offsets[:, None]
+    scatter -= sums.T @ offsets if is_pooled else sums[:, :, None] * offsets[:, None]
     roots = np.linalg.cholesky(scatter).transpose(0, 2, 1)
     inflation = squares * np.square(invert_upper(roots)).sum(2)
     if not (inflation.max() < _LARGEST_INFLATION and squares.min() > 1e-280):
         raise np.linalg.LinAlgError
-    return Moments.around(spread, counts, anchors, offsets, roots)
+    return Moments.around(spread, counts, origins, offsets, roots)

@@ -52,6 +52,11 @@ class Moments:
     def pooled_root(self) -> Array:
         return self.roots[0] if self.spread is Spread.POOLED else stack(self.roots, self.spread)
 
+    @cached_property
+    def pooled_norms(self) -> Array:
+        """sqrt(diag W) (p,)."""
+        return column_norms(self.pooled_root)
+
     def select(self, groups: Array) -> Self:
         """These groups only. Pooled moments can lose only groups that are empty."""
         roots = self.roots if self.spread is Spread.POOLED else tuple(self.roots[k] for k in groups)

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
@@ -12,7 +12,6 @@ import numpy as np
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_FEWEST_SHARED_TASKS = 3
 
 
 class _BlasThreads:
@@ -48,6 +47,12 @@ def _blas() -> Any:
 one_blas_thread = _BlasThreads().borrow
 
 
+def blas_for(p: int) -> AbstractContextManager[Any]:
+    """The threads for algebra on p x p matrices. BLAS's own pay only for large ones: they are slow
+    to wake, and then spin for a while, on the cores that our threads need."""
+    return one_blas_thread() if 24 < p <= 600 else nullcontext()
+
+
 def map_tasks(
     work: Callable[[Task], Result],
     tasks: Sequence[Task],
@@ -63,7 +68,7 @@ def map_tasks(
         with np.errstate(all="ignore"):
             return work(task)
 
-    if len(tasks) < _FEWEST_SHARED_TASKS:
+    if len(tasks) < 2:
         return collect(map(quietly, tasks))
     with one_blas_thread() as count:
         pool = ThreadPoolExecutor(count)

@@ -103,7 +103,7 @@ def as_array(column: Any) -> Any:
     if isinstance(column, np.ndarray):
         return np.atleast_1d(np.asarray(column))
     if isinstance(column, pd.api.extensions.ExtensionArray):
-        return column
+        return np.asarray(column) if type(column) is pd.arrays.NumpyExtensionArray else column
     if isinstance(column, range):
         return np.arange(column.start, column.stop, column.step)
     if isinstance(column, list | tuple | set | frozenset):

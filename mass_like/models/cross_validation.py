@@ -9,6 +9,7 @@ from ..core.columns import Array
 from ..core.leave_one_out import refit_each
 from ..core.moments import Moments
 from ..core.scoring import Rule, apply, decide, to_posterior
+from ..core.threads import blas_for
 from ..display.progress import progress
 from ..errors import MassLikeError, listing, warn
 from .new_data import Cases
@@ -54,10 +55,9 @@ def downdated(
         )
     if sample.weights is not None and (sample.weights % 1).any():
         raise MassLikeError("leave-one-out CV needs whole weights, as it leaves out one copy.")
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), blas_for(sample.x.shape[1]):
         densities = apply(downdate(sample.codes), sample.x)
-        hard = np.flatnonzero(~np.isfinite(densities.sum(0)))
-    if len(hard):
-        refits = refit_each(sample, moments, hard, rule_of)
-        densities[:, hard] = np.transpose(list(progress(refits, "Leaving out", len(hard))))
+        if len(hard := np.flatnonzero(~np.isfinite(densities.sum(0)))):
+            refits = refit_each(sample, moments, hard, rule_of)
+            densities[:, hard] = np.transpose(list(progress(refits, "Leaving out", len(hard))))
     return densities

@@ -47,7 +47,7 @@ class Groups:
 
     def decode(self, codes: Array) -> Any:
         """Group numbers, with -1 for NA, as an array of labels of the response's own type."""
-        labels = pd.Series(self.labels, dtype=self.dtype)
+        labels = self._typed
         if self.dtype is None and self._is_text_in_own_order:
             return pd.Categorical.from_codes(codes, self.labels)
         if codes.min(initial=0) >= 0:
@@ -56,7 +56,11 @@ class Groups:
             labels = labels.convert_dtypes()
         return labels.array.take(codes, allow_fill=True)
 
-    @property
+    @cached_property
+    def _typed(self) -> pd.Series:
+        return pd.Series(self.labels, dtype=self.dtype)
+
+    @cached_property
     def _is_text_in_own_order(self) -> bool:
         """As from ``cut``: plain text would lose the order, and so the diagonal of a crosstab."""
         labels = self.labels

@@ -6,6 +6,7 @@ from typing import Any
 from ..core.estimators import Estimator, pooled, spread_for, within_scale
 from ..core.projection import project
 from ..core.shrinkage import ledoit_wolf
+from ..core.threads import blas_for
 from ..errors import MassLikeError
 from . import options
 from .diagnosis import explained, warn_if_collinear
@@ -71,14 +72,14 @@ def lda(
     training = source(spread_for(how, shared=True))
     groups, plain = training.groups, training.moments
     priors, costs = groups.prior(prior, plain.counts / plain.total), groups.cost(cost)
-    how, tuning = search.run(training, priors, costs, shared=True)
-    if automatic:
-        how = replace(how, gamma=ledoit_wolf(training.fresh_rows('gamma="auto"').sample, plain))
-    with explained(training):
+    with explained(training), blas_for(plain.means.shape[1]):
+        how, tuning = search.run(training, priors, costs, shared=True)
+        if automatic:
+            how = replace(how, gamma=ledoit_wolf(training.fresh_rows('gamma="auto"').sample, plain))
         moments = moments_by(method, training, how, nu, seed)
         covariance = pooled(moments, how, None if moments is plain else within_scale(plain))
         projection = project(moments, covariance, priors, how.mle, how.tol)
-    warn_if_collinear(training, moments, covariance)
+        warn_if_collinear(training, moments, covariance)
     return LinearFit(
         training, priors, costs, moments.means, method, how, covariance, projection, tuning
     )

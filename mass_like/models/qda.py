@@ -9,6 +9,7 @@ from ..core.columns import Array
 from ..core.covariance import Covariance, Full
 from ..core.distances import squared_lengths
 from ..core.estimators import Estimator, constant_columns, separate, spread_for
+from ..core.threads import blas_for
 from ..errors import listing, warn
 from . import options
 from .diagnosis import explained
@@ -60,8 +61,8 @@ def qda(
     training = source(spread_for(how, shared=False))
     groups, plain = training.groups, training.moments
     priors, costs = groups.prior(prior, plain.counts / plain.total), groups.cost(cost)
-    how, tuning = search.run(training, priors, costs)
-    with explained(training):
+    with explained(training), blas_for(plain.means.shape[1]):
+        how, tuning = search.run(training, priors, costs)
         moments = moments_by(method, training, how, nu, seed)
         fitted = separate(moments, how)
     if how.diagonal and not (how.alpha or how.has_ridge):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.columns import Array, Columns
-from ..core.measure import NotFinite, Sample, measure
+from ..core.measure import NotFinite, Sample, group_sizes, measure
 from ..core.moments import Moments, Spread
 from ..data.matrix import MatrixDesign
 from ..data.selection import check_order, frequency_weights, subset_positions
@@ -112,7 +112,7 @@ def _groups(variables: Variables, used: Array | None) -> tuple[Groups, Array]:
     """The levels that have rows, and the rows' codes among those."""
     response = variables.response
     codes = response.codes.copy() if used is None else response.codes[used]
-    present = np.flatnonzero(np.bincount(codes, minlength=len(response.levels)))
+    present = group_sizes(codes, len(response.levels)).nonzero()[0]
     groups = Groups(response.levels, response.names, tuple(present.tolist()), response.dtype)
     if len(present) < len(response.levels):
         codes = present.searchsorted(np.arange(len(response.levels))).astype(codes.dtype)[codes]

@@ -1,6 +1,6 @@
 """The sparse methods: speed beside general solvers, memory, and error beside the Bayes error.
 
-Run with ``python benchmarks/sparse.py [speed] [memory] [accuracy]``; the default is all three.
+Run with ``python benchmarks/sparse_fits.py [speed] [memory] [accuracy]``; the default is all three.
 Times are the best of several runs, after numba has compiled or loaded its loops.
 """
 
