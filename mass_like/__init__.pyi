@@ -7,8 +7,8 @@ from .analysis.plots import plot_roc as plot_roc
 from .analysis.plots import plot_tuning as plot_tuning
 from .analysis.report import report as report
 from .analysis.stepwise import stepwise as stepwise
-from .data.chunks import file_chunks as file_chunks
-from .data.files import read_data as read_data
+from .data.files.chunks import file_chunks as file_chunks
+from .data.files.read import read_data as read_data
 from .data.frames import model_matrix as model_matrix
 from .errors import MassLikeError as MassLikeError
 from .errors import MassLikeWarning as MassLikeWarning
@@ -30,8 +30,8 @@ from .models.msda import msda as msda
 from .models.prediction import Prediction as Prediction
 from .models.qda import qda as qda
 from .models.rda import rda as rda
-from .models.risk import bayes_error as bayes_error
-from .models.score_plots import ldahist as ldahist
+from .models.results.risk import bayes_error as bayes_error
+from .models.results.score_plots import ldahist as ldahist
 from .models.sdar import sdar as sdar
 
 __version__: str

@@ -10,7 +10,7 @@ from mass_like.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(?<!<!-- not run -->\n)^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"(<!-- not run -->\s*)?^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 @pytest.mark.filterwarnings("ignore::mass_like.MassLikeWarning")
@@ -18,7 +18,9 @@ BLOCK = re.compile(r"(?<!<!-- not run -->\n)^```(python|sh)\n(.*?)^```", re.DOTA
 def test_page(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, variables = page.read_text("utf-8"), {"__name__": "example"}
-    for language, code in BLOCK.findall(text):
+    for not_run, language, code in BLOCK.findall(text):
+        if not_run:
+            continue
         if language == "python":
             exec(compile(code, page.name, "exec"), variables)
         for words in re.findall(r"^(?:.* && )?(?:\S*/)?mass-like (.*)", code, re.MULTILINE):

@@ -12,12 +12,12 @@ from ..core.moments import Spread
 from ..display.document import Printable, Section
 from ..errors import MassLikeError, MassLikeWarning, silenced
 from ..models import options
-from ..models.call import Call
 from ..models.fit import Fit
+from ..models.intake.call import Call
+from ..models.intake.training import Training
 from ..models.lda import lda
 from ..models.qda import qda
 from ..models.rda import rda
-from ..models.training import Training
 from .evaluate import Judge
 from .evaluation import Evaluation
 from .folds import Folds

@@ -11,9 +11,9 @@ from ..data.selection import frequency_weights
 from ..errors import MassLikeError, listing, warn
 from ..models import options
 from ..models.fit import Fit, as_fit
-from ..models.groups import Groups
-from ..models.labelled import true_codes
+from ..models.intake.groups import Groups
 from ..models.refitting import refit
+from ..models.results.labelled import true_codes
 from .evaluation import Evaluation
 from .fold_fit import Refit, log_priors
 from .folds import Folds

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..core.columns import Array
-from ..core.roc import Curve, log_odds
+from ..core.holdout.roc import Curve, log_odds
 from ..core.scoring import decide, to_posterior
 from ..display.document import Printable, Section
 from ..errors import listing
-from ..models.groups import Groups
+from ..models.intake.groups import Groups
 from ..models.prediction import Prediction
 
 

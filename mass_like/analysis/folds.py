@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ..core.columns import Array
-from ..core.folds import stratified_folds
+from ..core.holdout.folds import stratified_folds
+from ..core.holdout.partition import Partition
 from ..core.measure import Sample
-from ..core.partition import Partition
 from ..errors import MassLikeError
 from ..models import options
-from ..models.training import Rows
+from ..models.intake.training import Rows
 
 DEFAULT_FOLDS = 10
 _MOST_COPIES = 10**6  # of weighted rows that are dealt out one by one

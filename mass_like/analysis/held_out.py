@@ -10,18 +10,18 @@ from itertools import starmap
 import numpy as np
 
 from ..core.columns import Array
+from ..core.holdout.partition import without_each
 from ..core.measure import NotFinite
 from ..core.moments import Moments, merge
-from ..core.partition import without_each
 from ..core.scoring import Rule
 from ..core.threads import blas_for
 from ..display.progress import progress
 from ..errors import MassLikeError
 from ..models.fit import Fit
+from ..models.intake.training import Rows, Training, witness_of
 from ..models.linear import LinearFit
 from ..models.quadratic import QuadraticFit
 from ..models.refitting import refit
-from ..models.training import Rows, Training, witness_of
 from .fold_fit import Refit, fold_rule, log_priors
 from .folds import Folds, has_whole_weights
 from .selected import SelectedFit

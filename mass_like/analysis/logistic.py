@@ -15,7 +15,7 @@ from ..core.projection import centre_of
 from ..core.scoring import Rule
 from ..errors import MassLikeError, warn
 from ..models.fit import Fit
-from ..models.training import Source
+from ..models.intake.training import Source
 from .folds import has_whole_weights
 
 _MOST_REPEATED_VALUES = 10**8

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..core.moments import Spread
-from ..data.files import read_data
-from ..data.streams import is_stream
+from ..data.files.read import read_data
+from ..data.streams.stream import is_stream
 from ..errors import MassLikeError, suggestion
 from ..models.fit import Fit
-from ..models.fitter import ROW_OPTIONS, fitter
-from ..models.training import Source, Training
+from ..models.intake.fitter import ROW_OPTIONS, fitter
+from ..models.intake.training import Source, Training
 
 
 def in_memory(function: str, data: Any) -> Any:

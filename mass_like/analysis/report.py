@@ -24,7 +24,7 @@ from ..formula import Design
 from ..interop.parity import Parity, check_parity
 from ..models import options
 from ..models.fit import Fit, as_fit
-from ..models.labelled import Labelled
+from ..models.results.labelled import Labelled
 from .evaluate import evaluate
 from .evaluation import Evaluation
 from .plots import plot_boundary, plot_cutoff, plot_roc, plot_tuning

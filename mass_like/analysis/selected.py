@@ -3,10 +3,10 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
-from ..core.wilks import Forward
-from ..models.fitter import ROW_OPTIONS
+from ..core.statistics.wilks import Forward
+from ..models.intake.fitter import ROW_OPTIONS
+from ..models.intake.training import Training
 from ..models.linear import LinearFit
-from ..models.training import Training
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

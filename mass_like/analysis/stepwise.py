@@ -9,16 +9,16 @@ import pandas as pd
 from ..core.columns import Array, Columns
 from ..core.estimators import constant_columns
 from ..core.moments import Spread
+from ..core.statistics.wilks import Forward, Step, rao_tests
 from ..core.subsets import some_columns
-from ..core.wilks import Forward, Step, rao_tests
 from ..data.matrix import MatrixDesign, NarrowedMatrix
 from ..display.document import Printable, Section
 from ..errors import MassLikeError, listing, silenced, warn
 from ..models import options
-from ..models.fitter import ROW_OPTIONS
+from ..models.intake.fitter import ROW_OPTIONS
+from ..models.intake.training import Training
 from ..models.lda import lda
 from ..models.linear import LinearFit
-from ..models.training import Training
 from .column_formula import formula_of
 from .measured import measured
 from .selected import SelectedFit

@@ -10,7 +10,7 @@ import pandas as pd
 
 import mass_like as ml
 
-from ..data.chunks import FileChunks, file_chunks
+from ..data.files.chunks import FileChunks, file_chunks
 from ..errors import MassLikeError
 from ..models.fit import Fit
 

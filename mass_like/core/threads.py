@@ -13,7 +13,6 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
-
 class _BlasThreads:
     """Lends BLAS's threads to us. The setting is process-wide, so the last user restores it."""
 

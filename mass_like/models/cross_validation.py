@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core.columns import Array
-from ..core.leave_one_out import refit_each
+from ..core.holdout.refits import refit_each
 from ..core.moments import Moments
 from ..core.scoring import Rule, apply, decide, to_posterior
 from ..core.threads import blas_for
 from ..display.progress import progress
 from ..errors import MassLikeError, listing, warn
+from .intake.training import Rows
 from .new_data import Cases
 from .prediction import Prediction
-from .training import Rows
 
 if TYPE_CHECKING:
     from .fit import Fit

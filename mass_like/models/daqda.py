@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from .fitter import fitter
+from .intake.fitter import fitter
+from .intake.training import Source
 from .sparse import Tuner
 from .sparse_qda import SparseQuadraticFit, fit_two_groups
-from .training import Source
 
 
 @fitter

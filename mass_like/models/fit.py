@@ -15,17 +15,17 @@ from ..display.document import Section, as_text
 from ..display.rprint import matrix_text, vector_text
 from ..errors import MassLikeError, listing, suggestion
 from .cross_validation import leave_one_out
-from .groups import Groups
+from .intake.groups import Groups
+from .intake.training import Rows, Training
 from .new_data import Cases
 from .prediction import Prediction
-from .training import Rows, Training
 
 if TYPE_CHECKING:
-    from .cutoff import Cutoff
-    from .fisher import Fisher
-    from .functions import Functions
-    from .risk import Risk
-    from .summary import Summary
+    from .results.cutoff import Cutoff
+    from .results.fisher import Fisher
+    from .results.functions import Functions
+    from .results.risk import Risk
+    from .results.summary import Summary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -220,7 +220,7 @@ class Fit:
         >>> round(ml.lda("Survived ~ Age + Fare", ml.datasets.titanic()).fisher().cutoff, 6)
         -0.031805
         """
-        from .fisher import fisher
+        from .results.fisher import fisher
 
         return fisher(self)
 
@@ -231,7 +231,7 @@ class Fit:
         >>> len(ml.qda("Species ~ .", ml.datasets.iris()).functions().constant)
         3
         """
-        from .functions import functions
+        from .results.functions import functions
 
         return functions(self)
 
@@ -242,7 +242,7 @@ class Fit:
         >>> ml.lda("Survived ~ Age + Fare", ml.datasets.titanic()).cutoff({(1, 0): 3}).posterior
         0.25
         """
-        from .cutoff import cutoff
+        from .results.cutoff import cutoff
 
         return cutoff(self, cost, prior)
 
@@ -253,7 +253,7 @@ class Fit:
         >>> round(ml.lda("Survived ~ Age + Fare", ml.datasets.titanic()).risk().tpm, 4)
         0.3586
         """
-        from .risk import risk
+        from .results.risk import risk
 
         return risk(self, cost, prior, seed)
 
@@ -264,7 +264,7 @@ class Fit:
         >>> round(ml.lda("Species ~ .", ml.datasets.iris()).summary().box_m.statistic, 3)
         140.943
         """
-        from .summary import summary
+        from .results.summary import summary
 
         return summary(self)
 
@@ -277,7 +277,7 @@ class Fit:
         >>> import mass_like as ml
         >>> axes = ml.lda("Species ~ .", ml.datasets.iris()).plot()
         """
-        from .score_plots import plot
+        from .results.score_plots import plot
 
         return plot(self, dimen, **options)
 
@@ -287,7 +287,7 @@ class Fit:
         >>> import mass_like as ml
         >>> axes = ml.lda("Species ~ .", ml.datasets.iris()).pairs()
         """
-        from .score_plots import pairs
+        from .results.score_plots import pairs
 
         return pairs(self, dimen, **options)
 

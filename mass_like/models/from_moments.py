@@ -15,14 +15,14 @@ from ..data.matrix import MatrixDesign, read_matrix
 from ..errors import MassLikeError, listing, suggestion
 from ..formula import Name, literal
 from ..formula.syntax import call as r_call
-from .call import Call
 from .fit import Fit
-from .groups import Groups
+from .intake.call import Call
+from .intake.groups import Groups
+from .intake.merging import reduced
+from .intake.training import Training
 from .lda import lda
-from .merging import reduced
 from .options import choice
 from .qda import qda
-from .training import Training
 
 _ROUNDING = 1e-8  # of correlations
 

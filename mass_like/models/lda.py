@@ -10,10 +10,10 @@ from ..core.threads import blas_for
 from ..errors import MassLikeError
 from . import options
 from .diagnosis import explained, warn_if_collinear
-from .fitter import fitter
+from .intake.fitter import fitter
+from .intake.training import Source
 from .linear import LinearFit
 from .regularization import ESTIMATES, check_robust, moments_by
-from .training import Source
 from .tuning import Grid, Search
 
 

@@ -10,11 +10,11 @@ from ..core import rules
 from ..core.columns import Array
 from ..core.covariance import Covariance
 from ..core.distances import projected, shared_distances
-from ..core.downdates import linear_downdate
 from ..core.estimators import Degenerate, Estimator, constant_columns, differing_columns, pooled
+from ..core.holdout.downdates import linear_downdate
+from ..core.holdout.regularized_downdates import RegularizedDowndates
 from ..core.moments import Moments
 from ..core.projection import Projection, centre_of, project
-from ..core.regularized_downdates import RegularizedDowndates
 from ..core.scoring import Rule
 from ..core.subsets import moments_of_columns
 from ..display.rprint import matrix_text, vector_text
@@ -22,10 +22,10 @@ from ..errors import MassLikeError, listing
 from . import options
 from .cross_validation import downdated
 from .fit import Fit, as_fit
+from .intake.training import Rows
 from .new_data import Cases
 from .prediction import discriminant_names
 from .regularization import METHODS, check_method, parameter_parts
-from .training import Rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)

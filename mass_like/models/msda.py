@@ -14,11 +14,11 @@ from ..core.rules import linear_rule
 from ..core.scoring import Rule
 from ..core.threads import one_blas_thread
 from . import options
-from .fitter import fitter
+from .intake.fitter import fitter
+from .intake.training import Source
 from .new_data import Cases
 from .prediction import discriminant_names
 from .sparse import SparseFit, Tuner, non_negative, varying
-from .training import Source
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,12 +11,12 @@ from ..core.columns import Array, Columns
 from ..core.scoring import Rule, apply, classify
 from ..data.frames import as_table, is_frame
 from ..data.matrix import MatrixDesign
-from ..data.streams import is_stream
+from ..data.streams.stream import is_stream
 from ..errors import MassLikeError, calling_frame
-from .call import variables_of
+from .intake.call import variables_of
+from .intake.reading import not_finite_error
+from .intake.training import Rows, Training
 from .prediction import Prediction
-from .reading import not_finite_error
-from .training import Rows, Training
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..core.columns import Array
 from ..display.document import Printable, Section
-from .groups import Groups
+from .intake.groups import Groups
 
 _PARTS = {"class": "class_", "posterior": "posterior", "x": "x"}
 

@@ -13,10 +13,10 @@ from ..core.threads import blas_for
 from ..errors import listing, warn
 from . import options
 from .diagnosis import explained
-from .fitter import fitter
+from .intake.fitter import fitter
+from .intake.training import Source, Training
 from .quadratic import QuadraticFit
 from .regularization import DEFAULT_NU, ESTIMATES, check_robust, moments_by
-from .training import Source, Training
 from .tuning import Grid, Search
 
 

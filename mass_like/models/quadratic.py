@@ -9,17 +9,17 @@ import pandas as pd
 from ..core import rules
 from ..core.columns import Array
 from ..core.covariance import Covariance, Full
-from ..core.downdates import quadratic_downdate
 from ..core.estimators import Estimator, separate
+from ..core.holdout.downdates import quadratic_downdate
+from ..core.holdout.regularized_downdates import RegularizedDowndates
 from ..core.moments import Moments
-from ..core.regularized_downdates import RegularizedDowndates
 from ..core.scoring import Rule
 from ..errors import MassLikeError, warn
 from . import options
 from .cross_validation import downdated
 from .fit import Fit
+from .intake.training import Rows
 from .regularization import METHODS, check_method, parameter_parts
-from .training import Rows
 
 _LARGEST_SCALING = 2**28  # values
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from .fitter import fitter
+from .intake.fitter import fitter
+from .intake.training import Source
 from .qda import qda
 from .quadratic import QuadraticFit
-from .training import Source
 from .tuning import Grid
 
 # Fine near 0: with variables in different units, a tiny gamma already swamps the small ones.

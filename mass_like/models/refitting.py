@@ -8,9 +8,9 @@ from ..data.matrix import MatrixDesign
 from ..errors import MassLikeError, silenced
 from ..formula import deparse, update_formula
 from .fit import Fit
-from .fitter import ROW_OPTIONS, Fitter
+from .intake.fitter import ROW_OPTIONS, Fitter
+from .intake.training import Training
 from .prediction import Prediction
-from .training import Training
 
 
 def fitter_of(fit: Fit) -> Fitter[Fit]:

@@ -10,8 +10,8 @@ from ..core.robust import robust_moments
 from ..display.rprint import vector_text
 from ..errors import MassLikeError
 from . import options
-from .call import Call
-from .training import Training
+from .intake.call import Call
+from .intake.training import Training
 from .tuning import PARAMETERS, Search, loss_name
 
 METHODS = ("plug-in", "predictive", "debiased", "bayes", "unbiased")

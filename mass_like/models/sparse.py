@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.columns import Array, Columns
-from ..core.folds import stratified_folds
+from ..core.holdout.folds import stratified_folds
 from ..core.scoring import Rule
 from ..core.sparse.task import Centred, Task
 from ..core.sparse.tuning import Search, Tuning, cross_validate
@@ -18,7 +18,7 @@ from ..display.rprint import vector_text
 from ..errors import MassLikeError, listing
 from . import options
 from .fit import Fit
-from .training import Training
+from .intake.training import Training
 
 _MOST_PRINTED = 20  # rows of a table of coefficients
 

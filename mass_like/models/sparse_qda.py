@@ -12,8 +12,8 @@ from ..core.scoring import Rule
 from ..core.threads import one_blas_thread
 from ..display.rprint import vector_text
 from ..errors import MassLikeError, listing
+from .intake.training import Source, Training
 from .sparse import SparseFit, Tuner, non_negative, varying
-from .training import Source, Training
 
 if TYPE_CHECKING:
     from ..core.sparse.quadratic import Daqda, Sdar

@@ -11,12 +11,12 @@ import pandas as pd
 from ..core.columns import Array, Columns
 from ..core.scoring import Rule
 from ..data.matrix import MatrixDesign
-from ..data.streams import Chunks, is_dask
+from ..data.streams.stream import Chunks, is_dask
 from ..errors import MassLikeError
-from .groups import Groups
+from .intake.groups import Groups
+from .intake.training import Training
 from .new_data import Cases
 from .prediction import Prediction, discriminant_names
-from .training import Training
 
 _BY_CHUNK = ("predict()", "transform()", "log_densities()", "mahalanobis()", "classify()")
 
@@ -112,7 +112,7 @@ class StreamedCases:
         return list(Chunks(self.data, self._wanted).map(work))
 
     def _lazily(self, score: Callable[[Cases], pd.DataFrame]) -> Any:
-        from ..data.partitions import as_dask_frame, narrowed
+        from ..data.streams.partitions import as_dask_frame, narrowed
 
         frame = narrowed(as_dask_frame(self.data), self._wanted)
         each = _Scorer(self.training, score)

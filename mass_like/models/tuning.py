@@ -12,13 +12,13 @@ import pandas as pd
 
 from ..core.columns import Array
 from ..core.estimators import Estimator
-from ..core.losses import LOSSES, mean_loss
-from ..core.regularized_downdates import RegularizedDowndates
+from ..core.holdout.losses import LOSSES, mean_loss
+from ..core.holdout.regularized_downdates import RegularizedDowndates
 from ..core.scoring import apply
 from ..display.progress import progress
 from ..errors import MassLikeError, listing
 from . import options
-from .training import Training
+from .intake.training import Training
 
 Grid = float | Sequence[float] | Array
 PARAMETERS = ("alpha", "gamma", "reg_param")

@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from ..core.estimators import Estimator, spread_for
 from ..errors import MassLikeError, listing
 from ..models.daqda import daqda
-from ..models.growing import extended, rebuilt
+from ..models.intake.growing import extended, rebuilt
 from ..models.lda import lda
 from ..models.msda import msda
 from ..models.qda import qda

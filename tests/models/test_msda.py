@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import mass_like as ml
-from mass_like.core.folds import stratified_folds
+from mass_like.core.holdout.folds import stratified_folds
 
 REFERENCE = Path(__file__).parents[1] / "core/sparse/reference"
 IRIS = ml.datasets.iris()

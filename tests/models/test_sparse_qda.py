@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mass_like as ml
-from mass_like.core.folds import stratified_folds
+from mass_like.core.holdout.folds import stratified_folds
 
 CASE = json.loads((Path(__file__).parents[1] / "core/sparse/reference/sparse_qda.json").read_text())
 X, Y, X_TEST = (np.array(CASE[name]) for name in ("x", "y", "x_test"))

@@ -11,7 +11,7 @@ import pytest
 import mass_like as ml
 from mass_like import MassLikeError, MassLikeWarning, lda, qda
 from mass_like.core.moments import Spread
-from mass_like.models import merging, tally
+from mass_like.models.intake import merging, tally
 
 pytestmark = pytest.mark.filterwarnings("error::mass_like.MassLikeWarning")
 

@@ -13,9 +13,9 @@ from ...display.plots.canvas import Axes, caption, label, one_panel
 from ...display.plots.points import draw_ellipses, draw_points, draw_rug, group_legend
 from ...display.plots.regions import Regions, draw_line, draw_plane
 from ...errors import MassLikeError, listing
-from ...models import views
 from ...models.fit import Fit, as_fit
-from ...models.labelled import Labelled
+from ...models.results import views
+from ...models.results.labelled import Labelled
 from .formula_slices import Variables
 from .slices import Slice, column_slice, discriminant_slice, strongest_columns
 

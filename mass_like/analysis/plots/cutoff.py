@@ -10,11 +10,11 @@ from ...core.projection import centre_of
 from ...display.plots.canvas import Axes, caption, label, panels, shortened
 from ...display.plots.curves import Overlap, draw_least, draw_overlap
 from ...display.plots.histograms import kernel_density
-from ...models import views
-from ...models.anatomy import check_two_groups, normals, score_axes
-from ...models.cutoff import Cutoff
 from ...models.fit import Fit, as_fit
 from ...models.quadratic import QuadraticFit
+from ...models.results import views
+from ...models.results.anatomy import check_two_groups, normals, score_axes
+from ...models.results.cutoff import Cutoff
 
 _Z = np.linspace(-4, 4, 401)
 _MOST_DRAWS, _LEAST_DRAWS, _MOST_DRAWN_VALUES = 2**16, 2**10, 2**22

@@ -15,10 +15,10 @@ from ...display.plots.points import thinned
 from ...errors import MassLikeError, calling_frame, silenced
 from ...formula import Design
 from ...formula.syntax import names_in
-from ...models import views
-from ...models.call import variables_of
 from ...models.fit import Fit
-from ...models.labelled import Labelled
+from ...models.intake.call import variables_of
+from ...models.results import views
+from ...models.results.labelled import Labelled
 from .slices import Slice, column_slice, ellipse_note, group_moments, held_note, position
 
 _MOST_COLUMNS = 200  # beyond this, encoding a grid of rows is slow

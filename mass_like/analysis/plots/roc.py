@@ -7,8 +7,8 @@ import numpy as np
 from ...display.plots.canvas import Axes, caption, one_panel, shortened
 from ...display.plots.curves import draw_roc
 from ...errors import MassLikeError
-from ...models import views
 from ...models.fit import Fit, as_fit
+from ...models.results import views
 from ..evaluate import evaluate
 from ..evaluation import Evaluation
 

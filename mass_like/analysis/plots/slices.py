@@ -15,9 +15,10 @@ from ...core.projection import centre_of
 from ...core.scoring import apply
 from ...display.plots.points import ELLIPSE_SHARE, Cloud, thinned
 from ...errors import MassLikeError, listing, suggestion
-from ...models import options, views
+from ...models import options
 from ...models.fit import Fit
 from ...models.prediction import discriminant_names
+from ...models.results import views
 from ...models.sparse import SparseFit
 
 _MOST_NAMED = 90  # characters for the variables that are held, and their values

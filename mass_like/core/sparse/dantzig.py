@@ -11,9 +11,9 @@ from typing import ClassVar
 import numpy as np
 from numpy import ndarray
 
-from mass_like.core.sparse import kernels
-from mass_like.core.sparse.hessians import Dense, Symmetric
-from mass_like.core.sparse.path import NEAR, Solution
+from . import kernels
+from .hessians import Dense, Symmetric
+from .path import NEAR, Solution
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from functools import cached_property, partial
 import numpy as np
 from numpy import ndarray
 
-from mass_like.core.sparse import kernels
+from . import kernels
 
 Sweeper = Callable[[ndarray, ndarray, float, int], tuple[float, float]]
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from mass_like.errors import require
+from ...errors import require
 
 # Sums may be reordered, so that they vectorize; infinities keep their meaning.
 compiled = require("numba", "sparse").njit(

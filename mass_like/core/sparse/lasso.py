@@ -9,8 +9,8 @@ from typing import ClassVar
 import numpy as np
 from numpy import ndarray
 
-from mass_like.core.sparse.hessians import Dense, Factored, Kronecker, Sweeper
-from mass_like.core.sparse.path import NEAR, Solution, row_norms
+from .hessians import Dense, Factored, Kronecker, Sweeper
+from .path import NEAR, Solution, row_norms
 
 _BATCH = 10  # penalties, at most
 _MOST_NEWTON = 1700  # unknowns; past this, a dense Newton step costs too much

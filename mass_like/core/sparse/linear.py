@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from mass_like.core.distances import negative_half_distances
-from mass_like.core.sparse.hessians import Dense, Factored
-from mass_like.core.sparse.lasso import Lasso
-from mass_like.core.sparse.path import Problem, Solution, follow, series, solve
-from mass_like.core.sparse.task import Centred, Task
+from ..distances import negative_half_distances
+from .hessians import Dense, Factored
+from .lasso import Lasso
+from .path import Problem, Solution, follow, series, solve
+from .task import Centred, Task
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from mass_like.core.sparse.path import follow, series
-from mass_like.core.sparse.quadratic import Daqda, Form, Rules, Sdar
-from mass_like.core.sparse.task import Task
+from .path import follow, series
+from .quadratic import Daqda, Form, Rules, Sdar
+from .task import Task
 
 
 @dataclass(frozen=True)

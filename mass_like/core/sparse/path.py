@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 from numpy import ndarray
 
-from mass_like.errors import MassLikeError
+from ...errors import MassLikeError
 
 EXACT, ROUGH = 1e-12, 1e-5  # tolerances on the optimality conditions: for answers, for tuning
 NEAR = 0.8  # a solution is a good start for penalties down to this fraction of its own

@@ -10,13 +10,13 @@ from functools import cached_property
 import numpy as np
 from numpy import ndarray
 
-from mass_like.core.sparse.dantzig import Dantzig
-from mass_like.core.sparse.hessians import Dense, Kronecker, Symmetric, inverse_of, used_and_places
-from mass_like.core.sparse.intercept import best_threshold, logistic_slope
-from mass_like.core.sparse.lasso import Lasso
-from mass_like.core.sparse.path import Problem, Solution, solve
-from mass_like.core.sparse.task import Centred
-from mass_like.errors import MassLikeError
+from ...errors import MassLikeError
+from .dantzig import Dantzig
+from .hessians import Dense, Kronecker, Symmetric, inverse_of, used_and_places
+from .intercept import best_threshold, logistic_slope
+from .lasso import Lasso
+from .path import Problem, Solution, solve
+from .task import Centred
 
 
 @dataclass(frozen=True)

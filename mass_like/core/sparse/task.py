@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from mass_like.core.columns import Columns
+from ..columns import Columns
 
 
 @dataclass(frozen=True)

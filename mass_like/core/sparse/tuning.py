@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy import ndarray
 
-from mass_like.core.scoring import decide, to_posterior
-from mass_like.core.sparse.task import Task
+from ..scoring import decide, to_posterior
+from .task import Task
 
 
 class Search(Protocol):

@@ -14,10 +14,10 @@ from ...errors import MassLikeError, calling_frame, listing, silenced
 from ...formula import Design, Name, deparse, parse_formula
 from ...formula.syntax import names_in
 from ...formula.table import as_array
-from ...models.call import variables_of
 from ...models.fit import Fit
-from ...models.reading import read
-from ...models.training import Rows, Training
+from ...models.intake.call import variables_of
+from ...models.intake.reading import read
+from ...models.intake.training import Rows, Training
 from ..r_code import check_functions, in_r
 from .result import DIFFERS, Check
 from .script import Script

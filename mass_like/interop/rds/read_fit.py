@@ -17,13 +17,13 @@ from ...data.matrix import MatrixDesign
 from ...errors import MassLikeError, listing
 from ...formula import Design, Expr, Name
 from ...formula.syntax import Constant
-from ...models.call import Call
 from ...models.fit import Fit
-from ...models.groups import Groups
+from ...models.intake.call import Call
+from ...models.intake.groups import Groups
+from ...models.intake.training import Training
 from ...models.linear import LinearFit
 from ...models.quadratic import QuadraticFit
 from ...models.regularization import ESTIMATES
-from ...models.training import Training
 from ..r_code import call_argument
 from ..validation import checked, expect, proven
 from .language import code_of

@@ -11,12 +11,12 @@ from ...core.moments import Moments, Spread
 from ...data.matrix import MatrixDesign, NarrowedMatrix
 from ...errors import MassLikeError
 from ...formula import Design, deparse
-from ...models.anatomy import scatter_of, used_columns
-from ...models.call import Call
 from ...models.fit import Fit
-from ...models.fitter import ROW_OPTIONS
+from ...models.intake.call import Call
+from ...models.intake.fitter import ROW_OPTIONS
+from ...models.intake.training import Training
+from ...models.results.anatomy import scatter_of, used_columns
 from ...models.sparse_qda import SparseQuadraticFit
-from ...models.training import Training
 from ..r_code import call_argument, check_functions
 from ..validation import expect
 from .labels import groups_of, groups_record, value_of, value_record

@@ -7,7 +7,7 @@ from scipy.stats import bartlett, f_oneway
 
 import mass_like as ml
 from mass_like.errors import silenced
-from mass_like.models import significance
+from mass_like.models.results import significance
 from tests.models.results.kinds import EVERY, fitted, sample
 
 TABLES = ["canonical", "dimensions", "standardized", "structure", "centroids", "univariate"]

@@ -1,0 +1,182 @@
+"""Exact leave-one-out for regularized covariances, at many grid points at once.
+
+Leaving out a row with residual u takes t uu' from the blend a W_k + b W, and so also lowers the
+trace that gamma shrinks toward. As in ``downdates``, a row that cannot be done exactly gets NaN.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from ..columns import Array
+from ..distances import squared_lengths
+from ..estimators import RANK_TOLERANCE, Estimator, constant_columns, within_scale
+from ..linalg import column_norms
+from ..moments import Moments
+from ..projection import centre_of
+from ..scoring import Rule
+
+_LEAST_SLACK = 1e-7
+_MOST_SOLVED = 100  # variables; with more, refitting is as quick
+
+# Group, a, b; then the rows' residuals u and offsets v from that group's mean (m, r), their t (m,)
+# and their h (m,), with which W loses h uu'. Gives log det + squared distance (G, m).
+_Deviance = Callable[[int, float, float, Array, Array, Array, Array], Array]
+
+
+class _Space(NamedTuple):
+    """A change of variables that leaves the model as it is, and makes its algebra easy."""
+
+    coordinates: Callable[[Array], Array]
+    roots: list[Array]
+    pooled_root: Array
+
+    @classmethod
+    def of(cls, moments: Moments, coordinates: Callable[[Array], Array]) -> "_Space":
+        pooled_root = coordinates(moments.pooled_root)
+        return cls(coordinates, [coordinates(root) for root in moments.roots], pooled_root)
+
+
+@dataclass(frozen=True, eq=False)
+class RegularizedDowndates:
+    """For the rows, in groups ``codes``, that gave ``moments``."""
+
+    moments: Moments
+    codes: Array
+
+    def rule(self, grid: Sequence[Estimator]) -> Rule:
+        """Log densities (G * K, m), point by point. ``alpha=1`` stands for lda's covariance.
+
+        The points may differ only in gamma and reg_param, and must agree in ``has_ridge``.
+        """
+        how, moments = grid[0], self.moments
+        counts, n_groups = moments.counts, len(moments.counts)
+        if how.diagonal:
+            space, deviance = _Space.of(moments, np.asarray), _diagonal(moments, grid)
+        elif how.standardized:
+            space, deviance = self._scaled, _standardized(self._scaled, how.gamma)
+        else:
+            space = self._spanned if how.has_ridge else self._scaled
+            deviance = _spectral(moments, space, grid)
+        centre = centre_of(moments.means, counts)
+        means = space.coordinates(moments.means - centre)
+        stretch = counts / np.where(counts > 1, counts - 1, np.nan)
+        blends = [how.blend_weights(counts - lost, moments.total - 1) for lost in (0, 1)]
+        step = max(2**16 // (len(grid) * means.shape[1]), 16)
+
+        def values(block: Array, rows: slice) -> Array:
+            own, x = self.codes[rows], space.coordinates(block - centre)
+            result = np.empty((len(grid), n_groups, len(x)))
+            residuals, h = x - means[own], stretch[own]
+            for k, (is_own, (a, b)) in product(range(n_groups), enumerate(blends)):
+                chosen = np.flatnonzero((own == k) == is_own)
+                for at in (chosen[start : start + step] for start in range(0, len(chosen), step)):
+                    u, t = residuals[at], h[at] * (a[k] * is_own + b[k])
+                    v = u * h[at, None] if is_own else x[at] - means[k]
+                    result[:, k, at] = deviance(k, a[k], b[k], u, v, t, h[at]) * -0.5
+            return result.reshape(-1, len(x))
+
+        return Rule(len(grid) * n_groups, values)
+
+    @cached_property
+    def _scaled(self) -> _Space:
+        """For models that do not depend on units."""
+        scale = within_scale(self.moments)
+        return _Space.of(self.moments, lambda x: x / scale)
+
+    @cached_property
+    def _spanned(self) -> _Space:
+        """For models that do not depend on rotations: N rows span fewer than N dimensions."""
+        means = self.moments.means
+        span = np.concatenate([self.moments.pooled_root, means[1:] - means[0]])
+        if len(span) >= span.shape[1]:
+            return _Space.of(self.moments, np.asarray)
+        basis = np.linalg.qr(span.T)[0]
+        return _Space.of(self.moments, lambda x: x @ basis)
+
+
+def _shrinking(grid: Sequence[Estimator]) -> tuple[Array, Array, Array]:
+    """Each point's (G,) weight on the blend, on its mean variance, and on the identity."""
+    gamma, reg_param = np.array([(how.gamma, how.reg_param) for how in grid]).T
+    return (1 - gamma) * (1 - reg_param), gamma * (1 - reg_param), reg_param
+
+
+def _spectral(moments: Moments, space: _Space, grid: Sequence[Estimator]) -> _Deviance:
+    """In the blend's eigenvectors, each point costs only O(r) per row."""
+    kept, on_trace, on_identity = _shrinking(grid)
+    p, shared = moments.means.shape[1], space.pooled_root
+
+    @cache
+    def spectrum(k: int, a: float, b: float) -> tuple[Array, Array]:
+        roots = [np.sqrt(b) * shared, *([np.sqrt(a) * space.roots[k]] if a else [])]
+        root, r = np.concatenate(roots), shared.shape[1]
+        if not np.isfinite(root).all() or (not grid[0].has_ridge and moments.total <= p):
+            return np.full(r, np.nan), np.zeros((r, 0))
+        _, values, axes = np.linalg.svd(root, full_matrices=len(root) < r)
+        values = np.pad(values, (0, r - len(values)))
+        singular = not grid[0].has_ridge and values[-1] <= 10 * RANK_TOLERANCE * values[0]
+        return (values * np.nan if singular else values**2), axes.T
+
+    def deviance(k: int, a: float, b: float, u: Array, v: Array, t: Array, h: Array) -> Array:
+        squares, axes = spectrum(k if a else 0, a, b)
+        if np.isnan(squares[0]):
+            return np.full((len(grid), len(t)), np.nan)
+        trace = squares.sum() - t * squared_lengths(u)
+        trace[trace < _LEAST_SLACK * squares.sum()] = np.nan
+        ridge = np.outer(trace / p, on_trace) + on_identity
+        u, v = u @ axes, v @ axes
+        variances = np.outer(kept, squares) + ridge[:, :, None]  # (m, G, r)
+        log_det = np.log(variances).sum(2)
+        if p > len(squares):
+            log_det += (p - len(squares)) * np.log(ridge)
+        products = np.stack([u * u, u * v, v * v], axis=2)
+        uu, uv, vv = (np.reciprocal(variances, out=variances) @ products).T
+        lost = np.outer(kept, t)
+        slack = 1 - lost * uu
+        slack[slack <= _LEAST_SLACK] = np.nan
+        return log_det.T + np.log(slack) + vv + lost * uv**2 / slack
+
+    return deviance
+
+
+def _diagonal(moments: Moments, grid: Sequence[Estimator]) -> _Deviance:
+    kept, on_trace, on_identity = (weights[:, None, None] for weights in _shrinking(grid))
+    shared, counts = column_norms(moments.pooled_root) ** 2, moments.counts
+    borrows = not (grid[0].alpha or grid[0].has_ridge)
+
+    def deviance(k: int, a: float, b: float, u: Array, v: Array, t: Array, h: Array) -> Array:
+        root = moments.roots[k]
+        before = a * root[0] ** 2 + b * shared
+        variances = before - t[:, None] * u**2
+        variances[variances < _LEAST_SLACK * before] = np.nan
+        if borrows:
+            constant = constant_columns(root, moments.means[k, None], counts[k])
+            left = shared[constant] - h[:, None] * u[:, constant] ** 2
+            left[left <= _LEAST_SLACK * shared[constant]] = np.nan
+            variances[:, constant] = left / grid[0].pooled_divisor(moments.total - 1, len(counts))
+        variances = kept * variances + on_trace * variances.mean(1)[:, None] + on_identity
+        return (np.log(variances) + v**2 / variances).sum(2)
+
+    return deviance
+
+
+def _standardized(space: _Space, gamma: float) -> _Deviance:
+    """Each row changes the diagonal that is shrunk toward, so each needs its own system."""
+    root, p = space.pooled_root, space.pooled_root.shape[1]
+    scatter = root.T @ root if p <= _MOST_SOLVED else None
+
+    def deviance(k: int, a: float, b: float, u: Array, v: Array, t: Array, h: Array) -> Array:
+        if scatter is None or not np.isfinite(scatter).all():
+            return np.full((1, len(t)), np.nan)
+        covariances = b * scatter - t[:, None, None] * u[:, :, None] * u[:, None]
+        exact = (covariances.diagonal(0, 1, 2) > _LEAST_SLACK * b * scatter.diagonal()).all(1)
+        covariances *= 1 - gamma * (1 - np.eye(p))
+        covariances[~exact] = np.eye(p)
+        distances = (v * np.linalg.solve(covariances, v[:, :, None])[:, :, 0]).sum(1)
+        return np.where(exact, distances, np.nan)[None]
+
+    return deviance

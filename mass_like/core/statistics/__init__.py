@@ -1,0 +1,1 @@
+"""The mathematics behind results about a fit."""

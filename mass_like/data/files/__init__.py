@@ -1,0 +1,1 @@
+"""Data files as frames, whole or in batches."""

@@ -1,0 +1,82 @@
+"""Files as a source of frames that can be read again and again."""
+
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...errors import MassLikeError, listing
+from .batches import File, files_at, progress_bar, read_ahead
+from .dialect import NoRows
+from .read import read_data
+
+
+@dataclass(frozen=True, eq=False)
+class FileChunks:
+    """The rows of some files as frames, each time that it is iterated."""
+
+    files: list[File] | None  # None for a pipe or file object, which is read whole, once
+    whole: pd.DataFrame | None = None
+    wanted: Collection[str] | None = None
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        return (frame for _, frame in self.named())
+
+    def only(self, columns: Collection[str] | None) -> "FileChunks":
+        """The same, but other columns need not be read."""
+        return replace(self, wanted=columns)
+
+    def named(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        """Each frame, after a name for it in messages. Unlabelled rows are numbered throughout."""
+        if self.files is None:
+            return iter([("the input", self.whole)])
+        # Text is read on this thread, where its warnings point at the user's line.
+        frames = self._named(self.files)
+        return read_ahead(frames) if self.files[0].is_parquet else frames
+
+    def _named(self, files: list[File]) -> Iterator[tuple[str, pd.DataFrame]]:
+        start = 0
+        with progress_bar("Files", len(files), " files", len(files) > 1) as bar:
+            for file in files:
+                for number, frame in enumerate(self._frames(file), 1):
+                    if isinstance(frame.index, pd.RangeIndex):
+                        frame.index = pd.RangeIndex(start, start + len(frame))
+                    start += len(frame)
+                    name = f"chunk {number} of " * (number > 1) + f"'{file.path}'"
+                    yield name, frame.assign(**file.partition) if file.partition else frame
+                bar.update()
+
+    def _frames(self, file: File) -> Iterator[pd.DataFrame]:
+        try:
+            yield from file.frames(self.wanted)
+        except MassLikeError as error:
+            if not (isinstance(error.__cause__, NoRows) and len(self.files or ()) > 1):
+                raise
+
+
+def file_chunks(path: Any, **options: Any) -> FileChunks:
+    """A file, a folder or a glob pattern as frames, to be iterated or passed as ``data``.
+
+    The options are those of `read_data`, and so are the values and types. Text and Parquet come
+    in batches; any other file, a pipe or a file object is one frame.
+
+    >>> from io import BytesIO
+    >>> [frame.shape for frame in file_chunks(BytesIO(b"g;x\\na;1,5\\n"), sep=";")]
+    [(1, 2)]
+    """
+    known = read_data.__kwdefaults__ or {}
+    for name in options.keys() - known.keys():
+        raise MassLikeError(f"files have no option '{name}'. The options are {listing(known)}.")
+    options = {name: value for name, value in options.items() if value != known[name]}
+    if not isinstance(path, str | os.PathLike) or _is_special(os.fsdecode(path)):
+        return FileChunks(None, read_data(path, **options))
+    return FileChunks(files_at(os.fsdecode(path), options))
+
+
+def _is_special(path: str) -> bool:
+    """Whether this is a pipe or an address, which cannot be opened twice or listed."""
+    place = Path(path).expanduser()
+    return "://" in path or (os.access(place, os.F_OK) and not (place.is_file() or place.is_dir()))

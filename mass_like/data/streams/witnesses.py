@@ -1,0 +1,135 @@
+"""A few rows that stand for all: one for each level of each factor, and each type of each column.
+
+A formula gives the same levels on them, in the same order, as it would on the whole data.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...errors import MassLikeError
+from ...formula import Factor
+from ...formula.table import as_array
+from ...formula.values import as_value, blaming, kind
+from ..frames import Table
+
+_MOST_FACTS = 300_000
+# A vector as long as the table would be taken for a column, so the table gets an unlikely length.
+_PADDING = 1009
+
+
+def level_rows(factor: Factor, rows: np.ndarray | None = None) -> dict[str, int]:
+    """A row for each level that occurs, among ``rows`` or among all."""
+    found = np.full(len(factor.names) + 1, -1)  # the last is for NA
+    if rows is None:
+        found[factor.codes] = np.arange(len(factor))
+    else:
+        found[factor.codes[rows]] = rows
+    pairs = zip(factor.names, found.tolist(), strict=False)
+    return {name: row for name, row in pairs if row >= 0}
+
+
+@dataclass(frozen=True, eq=False)
+class Witnesses:
+    columns: Mapping[str, Any]
+    facts: Mapping[Hashable, int]  # what has been seen, and the row that shows it
+    kinds: Mapping[str, tuple[str, str]]  # what each column holds, and a chunk where it does
+
+    @classmethod
+    def of(
+        cls, table: Table, names: Iterable[str], facts: Mapping[Hashable, int], chunk: str
+    ) -> "Witnesses":
+        """The named columns of a chunk, at the rows that show these facts."""
+        columns, facts, filled = {name: table.column(name) for name in names}, dict(facts), []
+        for name, column in columns.items():
+            row = _first_known(column)
+            facts[name, column.dtype, row is None] = row or 0
+            filled += [name] * (row is not None)
+        columns, facts = _taken(columns, facts)
+        return cls(columns, facts, {name: (_kind(name, columns[name]), chunk) for name in filled})
+
+    def merged(self, later: "Witnesses") -> "Witnesses":
+        for name, (held, chunk) in later.kinds.items():
+            expected, where = self.kinds.get(name, (held, chunk))
+            if held != expected:
+                raise MassLikeError(
+                    f"column '{name}' holds {held} in {chunk}, but {expected} in {where}. "
+                    "Give it one type throughout."
+                )
+        new = {fact: row for fact, row in later.facts.items() if fact not in self.facts}
+        if not new:
+            return self
+        if len(new) + len(self.facts) > _MOST_FACTS:
+            raise MassLikeError(
+                f"the factors have over {_MOST_FACTS:,} levels. Leave out any identifier."
+            )
+        columns, new = _taken(later.columns, new)
+        return Witnesses(
+            {name: _joined(name, mine, columns[name]) for name, mine in self.columns.items()},
+            {**self.facts, **{fact: row + len(self) for fact, row in new.items()}},
+            {**later.kinds, **self.kinds},
+        )
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def table(self) -> Table:
+        """The rows, followed by repeats of them."""
+        rows = np.resize(np.arange(len(self)), len(self) + _PADDING)
+        columns = [column[rows] for column in self.columns.values()]
+        return Table(self.columns, len(rows), columns.__getitem__)
+
+
+def _first_known(column: Any) -> int | None:
+    if isinstance(column, Table):
+        raise MassLikeError("a chunk holds a frame as a column. Give it plain columns.")
+    if column.ndim > 1 or np.any(pd.notna(column[0])):
+        return 0
+    known = pd.notna(column)
+    return int(known.argmax()) if known.any() else None
+
+
+def _taken(
+    columns: Mapping[str, Any], facts: Mapping[Hashable, int]
+) -> tuple[dict[str, Any], dict[Hashable, int]]:
+    rows, places = np.unique(list(facts.values()), return_inverse=True)
+    taken = {name: column[rows] for name, column in columns.items()}
+    return taken, dict(zip(facts, places.tolist(), strict=True))
+
+
+def _kind(name: str, column: Any) -> str:
+    with blaming(f"column '{name}'"):
+        value = as_value(column)
+    return "ordered " * getattr(value, "ordered", False) + kind(value)
+
+
+def _joined(name: str, first: Any, second: Any) -> Any:
+    """One column after another, in a type that holds both. NA alone has no type."""
+    if isinstance(first, np.ndarray) and first.dtype == second.dtype:
+        return np.concatenate([first, second])
+    sides = [pd.Series(side, dtype=side.dtype) for side in (first, second)]
+    if isinstance(first, pd.Categorical) and isinstance(second, pd.Categorical):
+        both = pd.CategoricalDtype(_categories(name, first, second), first.ordered)
+        sides = [side.cat.set_categories(both.categories, both.ordered) for side in sides]
+    elif sides[1].isna().all():
+        return as_array(sides[0].reindex(range(len(first) + len(second))))
+    elif sides[0].isna().all():
+        return as_array(sides[1].reindex(range(-len(first), len(second))))
+    return as_array(pd.concat(sides))
+
+
+def _categories(name: str, first: pd.Categorical, second: pd.Categorical) -> pd.Index:
+    """Those of both: sorted if each chunk's are, as ``astype("category")`` makes them."""
+    a, b = first.categories, second.categories
+    if a.equals(b) or not len(a) or not len(b):
+        return a if len(a) else b
+    if a.is_monotonic_increasing and b.is_monotonic_increasing:
+        return a.union(b)
+    if first.ordered:
+        raise MassLikeError(
+            f"the ordered categories of '{name}' differ between chunks. Declare the same in each."
+        )
+    return a.union(b, sort=False)

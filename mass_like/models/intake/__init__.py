@@ -1,0 +1,1 @@
+"""From the user's call to a Training: the design, the groups and their moments."""

@@ -1,0 +1,136 @@
+"""Files in batches give what read_data gives, wherever the batches happen to end."""
+
+import gzip
+import warnings
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+
+from mass_like import MassLikeError, read_data
+from mass_like.data.files import batches
+from mass_like.data.files.chunks import file_chunks
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_BYTES", 150)
+
+
+def outcome(read):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        return read(), [str(warning.message) for warning in caught]
+
+
+def assert_as_whole(path, **options):
+    expected, said = outcome(lambda: read_data(path, **options))
+    chunks = file_chunks(path, **options)
+    frames, says = outcome(lambda: list(chunks))
+    assert len(frames) > 1 and says == said
+    assert all(frame.dtypes.equals(expected.dtypes) for frame in frames)
+    pd.testing.assert_frame_equal(pd.concat(frames), expected, check_exact=True)
+    pd.testing.assert_frame_equal(pd.concat(chunks), expected, check_exact=True)
+
+
+@pytest.mark.parametrize("late_first", [False, True])
+@pytest.mark.parametrize(
+    ("usual", "late"),
+    [
+        ("1", "2.5"),
+        ("1", "NA"),
+        ("", "a"),
+        ("007", "a"),
+        ("1", "1 000"),
+        ("T", "F"),
+        ("TRUE", "false"),
+        ("TRUE", ""),
+        ("TRUE", "1"),
+        ("01/02/2024", "31/01/2024"),
+        ("2024-01-31", "soon"),
+        ('"a\nb,c"', '5" disk'),
+        ('"say ""a""\n"', " b "),
+    ],
+)
+def test_a_column_has_the_type_of_all_its_values(tmp_path, usual, late, late_first):
+    cells = [usual] * 70 + [late]
+    rows = (f"{i},{cell}\n" for i, cell in enumerate(cells[::-1] if late_first else cells))
+    (tmp_path / "a.csv").write_text(
+        "number,x\n" + "".join(row.replace(",", "000,", 1) for row in rows)
+    )
+    assert_as_whole(tmp_path / "a.csv")
+
+
+ROWS = "".join(f"{'aé'[i % 2]},{i}.5,{i}\n" for i in range(80))
+CLEAN = "g,x,n\n" + ROWS
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("\ufeff" + CLEAN.rstrip(), {}),
+        (CLEAN.replace("\n", "\r"), {}),
+        (CLEAN.replace("\n", ",\r\n"), {}),
+        (CLEAN + ",,\n" * 200 + ROWS, {}),
+        (CLEAN.replace(",", "   "), {}),
+        (CLEAN.replace(",", ";").replace(".", ","), {"encoding": "utf-16"}),
+        ("Title\n" + CLEAN + "a,?,1\n", {"skip": 1, "na": "?"}),
+        (CLEAN + "a,?,1\n" + ROWS, {}),
+        (CLEAN + "Total,3200,3160\n\n", {}),
+        (CLEAN + ",3200,3160\n", {}),
+        (ROWS, {"header": False}),
+        (",x\n" + "".join(f"row {i},{i}\n" for i in range(80)), {}),
+    ],
+)
+def test_messy_files(tmp_path, text, options):
+    (tmp_path / "a.csv").write_bytes(text.encode(options.get("encoding", "utf-8")))
+    assert_as_whole(tmp_path / "a.csv", **options)
+
+
+def test_compressed_files(tmp_path):
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.csv", CLEAN)
+    assert_as_whole(tmp_path / "a.csv.gz")
+    assert_as_whole(tmp_path / "a.zip")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"), [("b,1\n", "line 322 .* 2 fields"), ('b,1,"2\n', "quote on line 322")]
+)
+def test_a_late_fault_names_its_line(tmp_path, line, message):
+    (tmp_path / "a.csv").write_text(CLEAN + ROWS * 3 + line + ROWS)
+    with pytest.raises(MassLikeError, match=f"a.csv.*{message}"):
+        list(file_chunks(tmp_path / "a.csv"))
+
+
+def test_parquet(tmp_path):
+    columns = {"n": [*range(39), None], "b": [True] * 39 + [None], "t": ["a"] * 39 + ["b"]}
+    pyarrow.parquet.write_table(pa.table(columns), tmp_path / "a.parquet", row_group_size=7)
+    assert_as_whole(tmp_path / "a.parquet")
+    frame = pd.DataFrame({"c": pd.Categorical(list("ba" * 20), list("cba")), "x": np.arange(40.0)})
+    frame.set_axis([f"r{i}" for i in range(40)]).to_parquet(tmp_path / "b.pq", row_group_size=7)
+    assert_as_whole(tmp_path / "b.pq")
+    assert next(iter(file_chunks(tmp_path / "b.pq").only({"x"}))).columns.tolist() == ["x"]
+
+
+def test_folders_and_patterns(tmp_path):
+    for number in (10, 2, 1):
+        (tmp_path / f"part.{number}.csv").write_text(f"g,x\na,{number}\n")
+    (tmp_path / "part.3.csv").write_text("g,x\n")
+    (tmp_path / "_SUCCESS").touch()
+    for path in (tmp_path, tmp_path / "*.csv"):
+        assert pd.concat(file_chunks(path)).x.to_dict() == {0: 1, 1: 2, 2: 10}
+    with pytest.raises(MassLikeError, match="no data files"):
+        file_chunks(tmp_path / "*.tsv")
+    with pytest.raises(MassLikeError, match="no such file. Did you mean 'part.1.csv'"):
+        list(file_chunks(tmp_path / "part1.csv"))
+
+
+def test_folders_named_for_a_value_give_a_column(tmp_path):
+    frame = pd.DataFrame({"x": [1.0, 2.0], "g": ["a b", "c"], "year": [2023, 2024]})
+    frame.to_parquet(tmp_path, partition_cols=["g", "year"])
+    pd.testing.assert_frame_equal(pd.concat(file_chunks(tmp_path)), frame)
