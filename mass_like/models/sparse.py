@@ -138,7 +138,7 @@ class Tuner:
 
 
 def non_negative(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not (isinstance(value, Real) and 0 <= value < np.inf):
+    if isinstance(value, bool) or not (isinstance(value, Real) and 0 <= float(value) < np.inf):
         raise MassLikeError(f"{name} must be a finite number, 0 or more, not {value!r}.")
     return float(value)
 

@@ -109,8 +109,9 @@ def _matrices(given: Any, groups: Groups, variables: pd.Index | None, p: int) ->
     """One covariance or K of them (1 or K, p, p), matched by label where they have labels."""
 
     def aligned(matrix: Any) -> Any:
-        named = isinstance(matrix, pd.DataFrame) and variables is not None
-        if named and set(matrix.index) == set(matrix.columns) == set(variables):
+        if variables is None or not isinstance(matrix, pd.DataFrame):
+            return matrix
+        if set(matrix.index) == set(matrix.columns) == set(variables):
             return matrix.loc[variables, variables]
         return matrix
 
