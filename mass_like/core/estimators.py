@@ -7,7 +7,7 @@ import numpy as np
 
 from .columns import Array
 from .covariance import Covariance, Full, Spiked
-from .linalg import EPS, column_norms, principal_axes, upper_factor
+from .linalg import EPS, column_norms, invert_upper, principal_axes, upper_factor
 from .moments import Moments, Spread, stack
 
 _TINY = 1e-300  # a smaller spread has no reciprocal
@@ -95,6 +95,8 @@ def separate(moments: Moments, how: Estimator) -> tuple[Covariance, ...]:
     if not (how.alpha or how.has_ridge) and counts.min() <= (1 if how.diagonal else p):
         raise Degenerate("few rows", int(counts.argmin()))
     own, shared = how.blend_weights(counts, moments.total)
+    if how.is_plain and (together := _all_at_once(moments, own)):
+        return together
     covariances = []
     for k, root in enumerate(moments.roots):
         constant = constant_columns(root, moments.means[k, None], counts[k])
@@ -109,6 +111,19 @@ def separate(moments: Moments, how: Estimator) -> tuple[Covariance, ...]:
             constant = everywhere
         covariances.append(_shrunken(root, 1.0, constant, how, k))
     return tuple(covariances)
+
+
+def _all_at_once(moments: Moments, weights: Array) -> tuple[Covariance, ...] | None:
+    """Plain covariances in one batch, which is several times quicker; None if any needs care."""
+    p = moments.means.shape[1]
+    if any(len(root) != p for root in moments.roots):
+        return None
+    roots = upper_factor(np.array(moments.roots)) * np.sqrt(weights)[:, None, None]
+    pivots = roots.diagonal(0, 1, 2)
+    sizes = np.abs(roots).sum(1)  # no less than the deviations
+    if not (pivots > RANK_TOLERANCE * sizes + 4 * EPS * np.abs(moments.means) + 2 * _TINY).all():
+        return None
+    return tuple(map(Full, roots, invert_upper(roots), (2 * np.log(pivots).sum(1)).tolist()))
 
 
 def within_scale(moments: Moments) -> Array:

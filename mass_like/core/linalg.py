@@ -43,15 +43,21 @@ def invert_upper(root: Array) -> Array:
 
 
 def upper_factor(root: Array) -> Array:
-    """The upper triangular R with R'R = root'root and no negative diagonal."""
-    if root[_below_diagonal(*root.shape)].any():
+    """The upper triangular R with R'R = root'root and no negative diagonal; also in batches."""
+    if root.any(where=_below_diagonal(*root.shape[-2:])):
         root = np.linalg.qr(root, mode="r")
-    return root * np.where(root.diagonal() < 0, -1.0, 1.0)[:, None]
+    return root * np.copysign(1, root.diagonal(0, -2, -1))[..., None]
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def _below_diagonal(rows: int, columns: int) -> Array:
     return np.tri(rows, columns, -1, bool)
+
+
+def triangular_root(rows: Array) -> Array:
+    """R (p, p) of the QR of tall rows, without the cost of NumPy's own trimming."""
+    p = rows.shape[1]
+    return np.where(_below_diagonal(p, p), 0, np.linalg.qr(rows, mode="raw")[0].T[:p])
 
 
 def principal_axes(root: Array, scale: Array, least: float) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from .columns import Array
-from .linalg import column_norms, upper_factor
+from .linalg import column_norms, triangular_root, upper_factor
 
 
 class Spread(Enum):
@@ -105,7 +105,7 @@ def stack(roots: Sequence[Array], spread: Spread = Spread.SEPARATE) -> Array:
     rows = roots[0] if len(roots) == 1 else np.concatenate(roots)
     if spread is Spread.DIAGONAL:
         return column_norms(rows)[None]
-    return np.linalg.qr(rows, mode="r") if len(rows) > rows.shape[1] else rows
+    return triangular_root(rows) if len(rows) > rows.shape[1] else rows
 
 
 def _canonical(root: Array) -> Array:

@@ -39,7 +39,7 @@ def apply(rule: Rule, x: Columns, finish: Callable[[Array, slice], None] | None 
 def classify(rule: Rule, x: Columns, prior: Array, cost: Array | None) -> tuple[Array, Array]:
     """The chosen groups (N,), and (width, N) posteriors followed by scores. NaN rows get -1."""
     n_groups = len(prior)
-    codes = np.empty(x.shape[0], np.min_scalar_type(-n_groups - 1))
+    codes = np.empty(x.shape[0], np.int16)
 
     def finish(values: Array, rows: slice) -> None:
         codes[rows] = decide(to_posterior(values[:n_groups], prior), cost)
@@ -65,7 +65,9 @@ def decide(posterior: Array, cost: Array | None = None) -> Array:
     n_groups = len(posterior)
     # A cost that no choice avoids is left out, or it would swamp small posteriors.
     gain = posterior if cost is None else (cost.min(1) - cost.T) @ posterior
-    # argmax is slow across rows: mark the best, and count down so that the first mark wins.
+    if gain.shape[1] < 512:
+        return np.where(np.isnan(gain[0]), -1, gain.argmax(0))
+    # argmax is slow across many rows: mark the best, and count down so that the first mark wins.
     countdown = np.arange(n_groups, 0, -1, dtype=np.min_scalar_type(-n_groups - 1))
     first = ((gain == gain.max(0)) * countdown[:, None]).max(0)
     return np.where(first > 0, n_groups - first, first - 1)

@@ -38,13 +38,13 @@ class Prediction(Printable):
     def class_(self) -> pd.Series:
         """The chosen group, of the same type as the response."""
         labels = self.groups.decode(self.codes)
-        return pd.Series(labels, index=self.index, name="class", copy=False)
+        return pd.Series(labels, index=self._index, name="class", copy=False)
 
     @cached_property
     def posterior(self) -> pd.DataFrame:
         """One column of probabilities per group."""
         values = self.values[: len(self.groups)].T
-        return pd.DataFrame(values, self.index, self.groups.index, copy=False)
+        return pd.DataFrame(values, self._index, self.groups.index, copy=False)
 
     @cached_property
     def x(self) -> pd.DataFrame | None:
@@ -53,6 +53,10 @@ class Prediction(Printable):
         if not len(scores):
             return None
         return pd.DataFrame(scores.T, self.index, discriminant_names(len(scores)), copy=False)
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.RangeIndex.from_range(self.index) if isinstance(self.index, range) else self.index
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, _PARTS[name])

@@ -72,8 +72,8 @@ def quadratic_downdate(
     log_dets = np.array([covariance.log_det for covariance in covariances])
     divisor = np.where(counts > p + 1, counts if how.mle else counts - 1, np.nan)
     stretch, rescale = counts / (counts - 1), (divisor - 1) / divisor
-    roots = [covariance.colour(np.eye(p)) for covariance in covariances]
-    weakest = np.array([(np.abs(root.diagonal()) / column_norms(root)).min() for root in roots])
+    roots = np.abs([covariance.colour(np.eye(p)) for covariance in covariances])
+    weakest = (roots.diagonal(0, 1, 2) / roots.sum(1)).min(1)  # errs on the low side
     least_slack = np.maximum(LEAST_SLACK, (RANK_TOLERANCE / weakest) ** 2)
 
     def values(block: Array, rows: slice) -> Array:
