@@ -30,7 +30,8 @@ class Full:
 
     def on_principal_axes(self) -> Self:
         """The same covariance, whitened along its eigenvectors. The root is then not triangular."""
-        axes = np.linalg.svd(as_matrix(self))[2]
+        unit = self.root / np.abs(self.root).max()
+        axes = np.linalg.svd(unit.T @ unit)[2]
         turn, sizes = np.linalg.qr(self.root @ axes.T)  # exactly orthogonal, whatever the units
         turn *= np.sign(sizes.diagonal())
         return type(self)(turn.T @ self.root, self.whitener @ turn, self.log_det)

@@ -30,6 +30,11 @@ def _explain(error: Degenerate, training: Training) -> str:
     group = None if error.group is None else f"group '{training.groups.names[error.group]}'"
     variables = _variables(training, error.columns)
     match error.cause:
+        case "few rows" if (moments.counts % 1).any():
+            return (
+                f"the weights count rows, and the smallest group's add up to {moments.counts.min():g}"
+                f", which is too few. If they are shares, multiply them by the number of rows."
+            )
         case "equal means":
             return (
                 "group means are numerically identical, so no linear function separates the "

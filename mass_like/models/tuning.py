@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.columns import Array
-from ..core.estimators import Estimator
+from ..core.estimators import Estimator, pooled, separate
 from ..core.holdout.losses import LOSSES, mean_loss
 from ..core.holdout.regularized_downdates import RegularizedDowndates
 from ..core.scoring import apply
@@ -62,6 +62,7 @@ class Search:
         grid = [replace(how, alpha=1.0) for how in self.grid] if shared else self.grid
         losses = _losses(grid, self.loss, training, prior, cost)
         if np.isnan(losses).all():
+            (pooled if shared else separate)(training.moments, self.grid[-1])  # may say why
             smallest = training.groups.names[training.moments.counts.argmin()]
             raise MassLikeError(
                 "no point of the grid can be fitted with a row left out: a group is too small "

@@ -5,6 +5,7 @@ data/rda_klar.json holds simulated rows and klaR 1.7-4's posteriors for them.
 
 import json
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ from numpy.testing import assert_allclose
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 from sklearn.covariance import ledoit_wolf_shrinkage
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as TheirLDA
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis as TheirQDA
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
@@ -86,17 +88,17 @@ def test_the_family_has_its_known_members():
 @pytest.mark.parametrize(
     ("model", "options", "peer", "p"),
     [
-        (ml.qda, {"reg_param": 0.2}, QuadraticDiscriminantAnalysis(reg_param=0.2), 4),
-        (ml.qda, {"gamma": 0.3}, QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.3), 4),
-        (ml.qda, {"diagonal": True}, GaussianNB(var_smoothing=0), 50),
-        (ml.lda, {"gamma": 0.3}, LinearDiscriminantAnalysis("lsqr", shrinkage=0.3), 4),
-        (ml.lda, {"gamma": 0.3}, LinearDiscriminantAnalysis("lsqr", shrinkage=0.3), 300),
+        (ml.qda, {"reg_param": 0.2}, partial(TheirQDA, reg_param=0.2), 4),
+        (ml.qda, {"gamma": 0.3}, partial(TheirQDA, solver="eigen", shrinkage=0.3), 4),
+        (ml.qda, {"diagonal": True}, partial(GaussianNB, var_smoothing=0), 50),
+        (ml.lda, {"gamma": 0.3}, partial(TheirLDA, "lsqr", shrinkage=0.3), 4),
+        (ml.lda, {"gamma": 0.3}, partial(TheirLDA, "lsqr", shrinkage=0.3), 300),
     ],
 )
 def test_scikit_learn(model, options, peer, p):
     (x, y), new = problem(p=p), problem(p=p, seed=1)[0] / 8
     fit = model(x, y, method="mle", **options)
-    assert_allclose(posterior(fit, new), peer.fit(x, y).predict_proba(new), atol=1e-9)
+    assert_allclose(posterior(fit, new), peer().fit(x, y).predict_proba(new), atol=1e-9)
 
 
 @pytest.mark.parametrize("p", [5, 300])
@@ -174,6 +176,22 @@ def test_ties_go_to_the_more_regularized():
     fit = ml.rda(x + 100 * y[:, None], y)
     assert (fit.alpha, fit.gamma) == (1, 1)
     assert "alpha gamma \n    1     1 \n" in str(fit)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_a_unit_common_to_all_variables_changes_nothing(unit):
+    x, y = problem()
+    assert_allclose(ml.rda(x * unit, y).tuning.loss, ml.rda(x, y).tuning.loss)
+    fits = ml.qda(x * unit, y, method="mve"), ml.qda(x, y, method="mve")
+    assert_allclose(posterior(fits[0], x * unit), posterior(fits[1], x), atol=1e-9)
+
+
+def test_tuning_says_why_nothing_fits():
+    x, y = problem()
+    with pytest.raises(ml.MassLikeError, match="'0', '1', '2', '3' are constant within groups"):
+        ml.rda(np.ones_like(x), y)
+    with pytest.raises(ml.MassLikeError, match="multiply them by the number of rows"):
+        ml.qda(x, y, weights=np.full(len(y), 1 / len(y)))
 
 
 def test_tuning_skips_points_that_cannot_be_fitted():

@@ -94,9 +94,14 @@ class RegularizedDowndates:
         means = self.moments.means
         span = np.concatenate([self.moments.pooled_root, means[1:] - means[0]])
         if len(span) >= span.shape[1]:
-            return _Space.of(self.moments, np.asarray)
-        basis = np.linalg.qr(span.T)[0]
+            return _Space.of(self.moments, lambda x: x / _unit(self.moments))
+        basis = np.linalg.qr(span.T)[0] / _unit(self.moments)
         return _Space.of(self.moments, lambda x: x @ basis)
+
+
+def _unit(moments: Moments) -> float:
+    """A scale for all variables together, at which their squares cannot overflow."""
+    return moments.pooled_norms.max() or 1.0
 
 
 def _shrinking(grid: Sequence[Estimator]) -> tuple[Array, Array, Array]:
@@ -108,6 +113,7 @@ def _shrinking(grid: Sequence[Estimator]) -> tuple[Array, Array, Array]:
 def _spectral(moments: Moments, space: _Space, grid: Sequence[Estimator]) -> _Deviance:
     """In the blend's eigenvectors, each point costs only O(r) per row."""
     kept, on_trace, on_identity = _shrinking(grid)
+    on_identity = on_identity / _unit(moments) / _unit(moments)
     p, shared = moments.means.shape[1], space.pooled_root
 
     @cache
