@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..core.columns import Array, Columns
 from ..core.scoring import Rule
+from ..data.files.chunks import is_small, opened
 from ..data.matrix import MatrixDesign
 from ..data.streams.stream import Chunks, is_dask
 from ..errors import MassLikeError
@@ -70,12 +71,14 @@ class StreamedCases:
     data: Any
 
     @classmethod
-    def of(cls, training: Training, data: Any, purpose: str) -> "StreamedCases":
-        if purpose not in _BY_CHUNK:
-            raise MassLikeError(
-                f"{purpose} needs its new data in memory. Pass read_data(path), or one frame."
-            )
-        return cls(replace(training, rows=None, witness=None, detail=None), data)
+    def of(cls, training: Training, data: Any, purpose: str) -> "StreamedCases | Cases":
+        if purpose in _BY_CHUNK:
+            return cls(replace(training, rows=None, witness=None, detail=None), data)
+        if is_small(data) and (frame := opened(data).joined()) is not None:
+            return Cases.of_frame(training, frame, {})
+        raise MassLikeError(
+            f"{purpose} needs its new data in memory. Pass read_data(path), or one frame."
+        )
 
     def classify(self, rule: Rule, prior: Array, cost: Array | None) -> Any:
         groups = self.training.groups

@@ -1,5 +1,6 @@
 """A fit from chunks is the fit from all their rows, however they are cut."""
 
+import io
 import pickle
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 import mass_like as ml
 from mass_like import MassLikeError, MassLikeWarning, lda, qda
 from mass_like.core.moments import Spread
+from mass_like.data.files import batches
 from mass_like.models.intake import merging, tally
 
 pytestmark = pytest.mark.filterwarnings("error::mass_like.MassLikeWarning")
@@ -289,7 +291,9 @@ def test_many_groups_and_columns_keep_only_the_pooled_scatter(monkeypatch):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
-def test_paths(tmp_path, suffix):
+@pytest.mark.parametrize("batch_bytes", [2000, batches.BATCH_BYTES])
+def test_paths(tmp_path, suffix, batch_bytes, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_BYTES", batch_bytes)
     for number, frame in enumerate(Counted(DATA[["g", "x", "u", "t"]]).frames):
         getattr(frame, f"to_{suffix}")(tmp_path / f"part{number}.{suffix}", index=False)
     expected = lda("g ~ x + u + t", DATA)
@@ -302,6 +306,32 @@ def test_paths(tmp_path, suffix):
         lda("g ~ xx", tmp_path)
     with pytest.raises(MassLikeError, match="frame"):
         ml.evaluate(fit, Counted(DATA))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_small_files_can_do_all_that_a_frame_can(tmp_path, suffix, monkeypatch):
+    data, formula = DATA[["g", "x", "u"]], "g ~ ns(x, 3) + I(u - median(u, na.rm = TRUE))"
+    for number, frame in enumerate([data[:150], data[150:]]):
+        getattr(frame, f"to_{suffix}")(tmp_path / f"part{number}.{suffix}", index=False)
+    for path, rows in [(tmp_path, data), (tmp_path / f"part0.{suffix}", data[:150])]:
+        found, expected = (qda(formula, d, CV=True).posterior for d in (path, rows))
+        pd.testing.assert_frame_equal(found, expected)
+        assert_same(ml.rda("g ~ x", path).update(". ~ . + u"), ml.rda("g ~ x + u", rows), data)
+    monkeypatch.setattr(batches, "BATCH_BYTES", 2000)
+    with pytest.raises(MassLikeError, match="CV=True needs all the rows"):
+        qda(formula, tmp_path, CV=True)
+
+
+def test_a_file_object_is_read_once():
+    file = io.StringIO(DATA.to_csv(index=False))
+    assert_same(lda("g ~ x + t", file, method="t"), lda("g ~ x + t", DATA, method="t"), DATA)
+
+
+def test_small_files_that_differ_are_named(tmp_path):
+    DATA.to_csv(tmp_path / "a.csv", index=False)
+    DATA.assign(x="a").to_csv(tmp_path / "b.csv", index=False)
+    with pytest.raises(MassLikeError, match="'x' holds text in .*b.csv"):
+        lda("g ~ x", tmp_path)
 
 
 def test_labels_that_look_alike_in_different_chunks():

@@ -3,13 +3,14 @@
 import glob
 import os
 import re
+import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import IO, Any, TypeVar
 from urllib.parse import unquote
@@ -23,6 +24,8 @@ from .read import PARQUET, blaming_file, is_text_kind, kind_of, read_data, unpac
 T = TypeVar("T")
 
 BATCH_BYTES = 2**24
+_MOST_ROWS = 2**19  # in a batch of Parquet, whose few columns may be long text or many dummies
+_PACKED = (".gz", ".bz2", ".xz", ".zip")
 _COMPRESSION = 8  # how much larger than its file compressed text is taken to be
 
 
@@ -52,11 +55,21 @@ class File:
             return kind_of(self.path, file.read(8))
 
     @cached_property
-    def _is_long_text(self) -> bool:
+    def size(self) -> int:
+        """About how many bytes its rows take."""
         suffix, size = self._suffix, self.path.stat().st_size
-        if suffix in (".gz", ".bz2", ".xz", ".zip"):
-            suffix, size = Path(self.path.stem).suffix.lower(), size * _COMPRESSION
-        return is_text_kind(suffix) and size > 2 * BATCH_BYTES
+        if not self.is_parquet:
+            return size * _COMPRESSION if suffix in _PACKED else size
+        import pyarrow.parquet
+
+        with blaming_file(str(self.path)):
+            shape = pyarrow.parquet.read_metadata(self.path)
+        return max(size, 8 * shape.num_rows * shape.num_columns)
+
+    @property
+    def _is_long_text(self) -> bool:
+        suffix = Path(self.path.stem).suffix.lower() if self._suffix in _PACKED else self._suffix
+        return is_text_kind(suffix) and not are_small([self])
 
     @cached_property
     def _long_text(self) -> Iterable[pd.DataFrame]:
@@ -71,9 +84,9 @@ class File:
         """The text's bytes, and a function that shows how far they have been read."""
         with (
             self.path.open("rb") as file,
-            progress_bar(f"{purpose} {self.path.name}", self.path.stat().st_size, "B") as bar,
+            progress_bar(f"{purpose} {self.path.name}", self.path.stat().st_size, "B") as show,
         ):
-            yield unpacked(file, self._suffix), lambda: bar.update(file.tell() - bar.n)
+            yield unpacked(file, self._suffix), lambda: show(file.tell())
 
     def _parquet(self, wanted: Collection[str] | None) -> Iterator[pd.DataFrame]:
         import pyarrow.parquet
@@ -84,18 +97,23 @@ class File:
             # A name that is absent may be a misspelling, and then the message needs all names.
             if wanted is not None and {*names, *self.partition}.issuperset(wanted):
                 names = [name for name in names if name in wanted]
-            size = max(2 * BATCH_BYTES // (8 * len(names) + 1), 1)
-            widened = _widened(file, names)
-            with progress_bar(f"Reading {self.path.name}", file.metadata.num_rows, " rows") as bar:
+            size = min(4 * BATCH_BYTES // (8 * len(names) + 1) + 1, _MOST_ROWS)
+            widened, done = _widened(file, names), 0
+            with progress_bar(f"Reading {self.path.name}", file.metadata.num_rows, " rows") as show:
                 for batch in file.iter_batches(size, columns=names, use_pandas_metadata=True):
                     frame = batch.to_pandas(split_blocks=True)
                     types = {name: kind for name, kind in widened.items() if _is_exact(frame, name)}
                     yield frame.astype(types) if types else frame
-                    bar.update(len(batch))
+                    show(done := done + len(batch))
 
     def _warn_of_idle(self, options: Collection[str]) -> None:
         if options:
             warn(f"{listing(options)} had no effect on a file of this kind.")
+
+
+def are_small(files: Iterable[File]) -> bool:
+    """Whether all these together are no more than is held at once anyway."""
+    return all(total <= 2 * BATCH_BYTES for total in accumulate(file.size for file in files))
 
 
 def read_ahead(items: Iterator[T]) -> Iterator[T]:
@@ -176,16 +194,13 @@ def _is_exact(frame: pd.DataFrame, name: str) -> bool:
     return name in frame and isinstance(frame[name].dtype, np.dtype)
 
 
-def progress_bar(description: str, total: int, unit: str, wanted: bool = True) -> Any:
-    """A progress bar, which shows on a terminal once a second has passed."""
+@contextmanager
+def progress_bar(description: str, total: int, unit: str) -> Iterator[Callable[[int], Any]]:
+    """A function to be told how much is done. A terminal shows it once a second has passed."""
+    if total < 2 or not (sys.stderr and sys.stderr.isatty()):
+        yield lambda _: None
+        return
     from tqdm import tqdm
 
-    return tqdm(
-        desc=description,
-        total=total,
-        unit=unit,
-        unit_scale=True,
-        delay=1,
-        leave=False,
-        disable=None if wanted else True,
-    )
+    with tqdm(None, description, total, False, unit=unit, unit_scale=True, delay=1) as bar:
+        yield lambda done: bar.update(done - bar.n)

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ...errors import MassLikeError, listing
-from .batches import File, files_at, progress_bar, read_ahead
+from .batches import File, are_small, files_at, progress_bar, read_ahead
 from .dialect import NoRows
 from .read import read_data
 
@@ -37,17 +37,24 @@ class FileChunks:
         frames = self._named(self.files)
         return read_ahead(frames) if self.files[0].is_parquet else frames
 
+    def joined(self) -> pd.DataFrame | None:
+        """All the rows as one frame, or None if the files differ in their columns or types."""
+        frames = [frame for frame in self if len(frame)]
+        if not frames or any(_types(frame) != _types(frames[0]) for frame in frames[1:]):
+            return None
+        return pd.concat(frames) if len(frames) > 1 else frames[0]
+
     def _named(self, files: list[File]) -> Iterator[tuple[str, pd.DataFrame]]:
         start = 0
-        with progress_bar("Files", len(files), " files", len(files) > 1) as bar:
-            for file in files:
+        with progress_bar("Files", len(files), " files") as show:
+            for done, file in enumerate(files, 1):
                 for number, frame in enumerate(self._frames(file), 1):
                     if isinstance(frame.index, pd.RangeIndex):
                         frame.index = pd.RangeIndex(start, start + len(frame))
                     start += len(frame)
                     name = f"chunk {number} of " * (number > 1) + f"'{file.path}'"
                     yield name, frame.assign(**file.partition) if file.partition else frame
-                bar.update()
+                show(done)
 
     def _frames(self, file: File) -> Iterator[pd.DataFrame]:
         try:
@@ -74,6 +81,26 @@ def file_chunks(path: Any, **options: Any) -> FileChunks:
     if not isinstance(path, str | os.PathLike) or _is_special(os.fsdecode(path)):
         return FileChunks(None, read_data(path, **options))
     return FileChunks(files_at(os.fsdecode(path), options))
+
+
+def is_small(data: Any) -> bool:
+    """Whether this is files that may as well be read whole. Nothing is used up in finding out."""
+    if isinstance(data, FileChunks):
+        return data.files is None or are_small(data.files)
+    if isinstance(data, str | os.PathLike):
+        return _is_special(os.fsdecode(data)) or are_small(files_at(os.fsdecode(data), {}))
+    return hasattr(data, "readline")
+
+
+def opened(data: Any) -> Any:
+    """A path or a file object as FileChunks, and any other data as it is."""
+    is_file = isinstance(data, str | os.PathLike) or hasattr(data, "readline")
+    return file_chunks(data) if is_file else data
+
+
+def _types(frame: pd.DataFrame) -> dict[Any, Any]:
+    """An NA turns whole numbers into floats, so those count as one type."""
+    return {name: "numbers" if t.kind in "if" else t for name, t in frame.dtypes.items()}
 
 
 def _is_special(path: str) -> bool:

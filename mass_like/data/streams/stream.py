@@ -54,10 +54,9 @@ class Chunks:
     """Frames read in this process: from files, a function, a list or an iterator."""
 
     def __init__(self, data: Any, wanted: Collection[str] | None = None) -> None:
-        from ..files.chunks import FileChunks, file_chunks
+        from ..files.chunks import FileChunks, opened
 
-        if isinstance(data, str | os.PathLike) or hasattr(data, "readline"):
-            data = file_chunks(data)
+        data = opened(data)
         self.once = not (callable(data) or isinstance(data, list | tuple | FileChunks))
         self._open: Callable[[], Iterable[tuple[str, Any]]] = (
             data.only(wanted).named if isinstance(data, FileChunks) else partial(_numbered, data)

@@ -1,6 +1,7 @@
 """From chunks, files or Dask to Training. Each chunk is read as a frame in memory is."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from ...core.moments import Spread
+from ...core.threads import one_blas_thread
+from ...data.files.chunks import is_small, opened
 from ...data.frames import as_factor, as_table
 from ...data.matrix import MatrixDesign
 from ...data.streams.rowwise import row_wise
@@ -19,16 +22,22 @@ from ...formula.guards import warn_of_lookalikes
 from ...formula.syntax import names_in, walk
 from ...formula.terms import expand
 from .call import Call
-from .reading import check_groups, na_action_of, warn_of_empty_groups
+from .reading import check_groups, na_action_of, read, warn_of_empty_groups
 from .tally import Plan, Seen, Tally, levels_of
 from .training import Request, Training
 from .variables import formula_of, without_weights
 
 _FEWEST_COUNTED = 1000  # the guards on text ask no more of the number of rows than this
+_WIDE = 600  # columns; with fewer, BLAS's threads only spin on the cores that read and measure
 
 
 def check_streamable(call: Call, request: Request, cross_validate: bool) -> None:
     """Refuse, before any data is read, what needs the rows themselves."""
+    if not (isinstance(request.x, str) and is_small(request.data)):
+        _check_moments_suffice(call, request, cross_validate)
+
+
+def _check_moments_suffice(call: Call, request: Request, cross_validate: bool = False) -> None:
     options, method = call.options, str(call.options.get("method"))
     wanted = ("alpha", "gamma") if call.function == "rda" else ()
     tuned = [
@@ -49,9 +58,9 @@ def check_streamable(call: Call, request: Request, cross_validate: bool) -> None
         cause = f"tuning {' and '.join(tuned)} in {call.function}()"
     if cause:
         raise MassLikeError(
-            f"{cause} needs all the rows in memory, and a path, chunks or Dask give only their "
-            "moments. If the data fits, pass data=read_data(path), or one frame; if not, use a "
-            "sample for this, or lda or qda with numbers for alpha and gamma."
+            f"{cause} needs all the rows in memory, and large files, chunks or Dask give only "
+            "their moments. If the data fits, pass data=read_data(path), or one frame; if not, "
+            "use a sample for this, or lda or qda with numbers for alpha and gamma."
         )
     is_formula = isinstance(request.x, str)
     if request.subset is not None and not (is_formula and isinstance(request.subset, str)):
@@ -64,7 +73,12 @@ def check_streamable(call: Call, request: Request, cross_validate: bool) -> None
 
 
 def read_stream(request: Request, call: Call, scope: Mapping[str, Any], spread: Spread) -> Training:
-    """The Training that `read` gives of all the rows together, but without the rows."""
+    """The Training that `read` gives of all the rows together. Only small files keep their rows."""
+    if isinstance(request.x, str) and is_small(request.data):
+        request = replace(request, data=opened(request.data))
+        if (frame := request.data.joined()) is not None:
+            return read(replace(request, data=frame), call, scope, spread)
+        _check_moments_suffice(call, request)
     plain = Request(None, None, na_action=na_action_of(request))
     if isinstance(request.x, str):
         tally, design, response, name = _read_formula(request, scope, Plan(plain, spread))
@@ -84,7 +98,7 @@ def _read_matrix(request: Request, plan: Plan) -> tuple[Tally, Design | MatrixDe
     if request.data is None:
         raise MassLikeError("give the groups after the matrix, as in lda(x, grouping).")
     stream = Partitions.of_matrix(request.x, grouping=request.data, weights=request.weights)
-    tally = _with_rows(stream.fold(plan.tally, plan.merge))
+    tally = _tallied(stream, plan)
     assert tally.design is not None
     return (
         tally,
@@ -98,7 +112,7 @@ def _read_formula(
     request: Request, scope: Mapping[str, Any], plan: Plan
 ) -> tuple[Tally, Design | MatrixDesign, Factor, str]:
     stream, plan = _planned(request, scope, plan)
-    tally = _with_rows(stream.fold(plan.tally, plan.merge))
+    tally = _tallied(stream, plan)
     with silenced() as held:
         design, response = _design(tally, plan)
     of_chunks = (
@@ -111,7 +125,7 @@ def _read_formula(
             raise plan.levels_error(tally)
         plan, n_rows = replace(plan, levels=levels_of(design)), tally.n_rows
         with silenced():
-            tally = _with_rows(stream.fold(plan.tally, plan.merge))
+            tally = _tallied(stream, plan)
             design, response = _design(tally, plan)
         if tally.n_rows != n_rows or not tally.is_coded_as(design):
             raise MassLikeError(
@@ -172,7 +186,10 @@ def _design(tally: Tally, plan: Plan) -> tuple[Design, Factor]:
     return replace(design, fingerprints={}), frame.response
 
 
-def _with_rows(tally: Tally | None) -> Tally:
+def _tallied(stream: Stream, plan: Plan) -> Tally:
+    """One pass, which must find some rows to fit."""
+    with one_blas_thread() if 0 < len(plan.columns) < _WIDE else nullcontext():
+        tally = stream.fold(plan.tally, plan.merge)
     if tally is not None and tally.n_used:
         return tally
     if tally is None or not tally.n_dropped:
