@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..core.columns import Array
 from ..data.frames import as_table, is_frame
-from ..data.selection import frequency_weights
+from ..data.selection import check_order, frequency_weights
 from ..errors import MassLikeError, listing, warn
 from ..models import options
 from ..models.fit import Fit, as_fit
@@ -101,7 +101,8 @@ class Judge:
     def on_new_data(self, fit: Fit, newdata: Any, grouping: Any, weights: Any) -> Evaluation:
         densities, rows = fit.log_densities(newdata), fit.training.rows
         table = as_table(newdata) if is_frame(newdata) else None
-        codes = true_codes(fit, table, grouping, len(densities))
+        codes = true_codes(fit, table, grouping, densities.index)
+        check_order(weights, densities.index, "weights")
         seen = rows is not None and (newdata is rows.request.x or newdata is rows.request.data)
         method = "the data given to the fit, which flatters it" if seen else "new data"
         scores = densities.to_numpy().T + log_priors(fit.priors)

@@ -103,12 +103,13 @@ class Evaluation(Printable):
 
     @property
     def auc(self) -> float:
-        return self._headline(pd.Series([curve.area for curve in self._curves]))
+        areas = pd.Series([curve.area for curve in self._curves(self.focus).values()])
+        return float(areas.mean())
 
     @property
     def by_group(self) -> pd.DataFrame:
         """Each group against the rest. A rate with nothing to count is NaN."""
-        return self._rates.assign(auc=[curve.area for curve in self._curves])
+        return self._rates.assign(auc=[curve.area for curve in self._curves(None).values()])
 
     @property
     def roc(self) -> pd.DataFrame:
@@ -125,8 +126,7 @@ class Evaluation(Printable):
                     "log_odds": curve.thresholds,
                 }
             )
-            for k, curve in enumerate(self._curves)
-            if self.focus in (k, None)
+            for k, curve in self._curves(self.focus).items()
         ]
         return pd.concat(tables, ignore_index=True)
 
@@ -191,6 +191,14 @@ class Evaluation(Printable):
         return pd.DataFrame(rates, self.groups.index)
 
     @cached_property
-    def _curves(self) -> list[Curve]:
-        (codes, weights), scores = self._cases, self.scores[:, self._judged]
-        return [Curve.of(log_odds(scores, k), codes == k, weights) for k in range(len(scores))]
+    def _known_curves(self) -> dict[int, Curve]:
+        return {}
+
+    def _curves(self, group: int | None) -> dict[int, Curve]:
+        """One group's curve, or with None every group's. Each is sorted out only once."""
+        wanted, known = range(len(self.groups)) if group is None else [group], self._known_curves
+        if new := [k for k in wanted if k not in known]:
+            (codes, weights), scores = self._cases, self.scores.compress(self._judged, axis=1)
+            curves = (Curve.of(log_odds(scores, k), codes == k, weights) for k in new)
+            known.update(zip(new, curves, strict=True))
+        return {k: known[k] for k in wanted}

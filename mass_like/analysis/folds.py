@@ -11,6 +11,7 @@ from ..core.columns import Array
 from ..core.holdout.folds import stratified_folds
 from ..core.holdout.partition import Partition
 from ..core.measure import Sample
+from ..data.selection import check_order
 from ..errors import MassLikeError
 from ..models import options
 from ..models.intake.training import Rows
@@ -110,6 +111,7 @@ def _dealt_copies(
 
 
 def _given_numbers(rows: Rows, given: Any) -> Array:
+    check_order(given, rows.index, "cv")
     labels, used = np.asarray(given, dtype=object), rows.positions
     if labels.shape not in [(len(rows.index),), (len(used),)] or any(map(np.ndim, labels[:1])):
         raise MassLikeError(

@@ -4,6 +4,7 @@ Scores (K, M) are log posteriors up to a constant per row. They are NaN where th
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import starmap
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from ..core.columns import Array
 from ..core.holdout.partition import without_each
-from ..core.measure import NotFinite
+from ..core.measure import NotFinite, measure
 from ..core.moments import Moments, merge
 from ..core.scoring import Rule
 from ..core.threads import blas_for
@@ -65,10 +66,14 @@ def held_out_scores(fit: Fit, folds: Folds, fit_again: Refit = refit) -> tuple[A
     return scores, notes
 
 
-def _fold_moments(training: Training, folds: Folds) -> tuple[list[Moments], list[Moments]]:
-    """Of each fold, and of any rows that are never held out. Refuses rows edited since the fit."""
+def _training_moments(training: Training, folds: Folds) -> Iterator[Moments]:
+    """For each fold, those of the rows outside it. Refuses rows edited since the fit."""
+    partition, spread = folds.partition, training.moments.spread
+    if partition.sample.x.is_small:  # merging would take longer than measuring
+        training.checked_rows(PURPOSE)
+        return (measure(partition.without(k), spread) for k in range(len(partition.members)))
     try:
-        parts, base = folds.partition.measure(training.moments.spread)
+        parts, base = partition.measure(spread)
     except NotFinite:
         training.checked_rows(PURPOSE)
         raise
@@ -77,7 +82,7 @@ def _fold_moments(training: Training, folds: Folds) -> tuple[list[Moments], list
         same = is_tall and merge(parts + base).anonymous().matches(training.moments.anonymous())
         if not (same and np.array_equal(witness_of(folds.rows.sample), training.witness)):
             training.checked_rows(PURPOSE)
-    return parts, base
+    return without_each(parts, base)
 
 
 def _by_refitting(fit: Fit, folds: Folds, fit_again: Refit) -> tuple[Array, list[str]]:
@@ -86,14 +91,14 @@ def _by_refitting(fit: Fit, folds: Folds, fit_again: Refit) -> tuple[Array, list
     fixed = folds.one_by_one or fit.training.call.options.get("prior") is not None
 
     def rule_without(number: int, moments: Moments) -> Rule:
-        others = partition.sample.take(np.flatnonzero(folds.numbers != number))
+        others = partition.without(number)
         rows = Rows(others, folds.rows.request, range(len(others.codes)))
         rest = replace(training, moments=moments, rows=rows, witness=None)
         rule, noted = fold_rule(fit, rest, fit.priors if fixed else moments.counts, fit_again)
         remarks.extend(noted)
         return rule
 
-    rests = without_each(*_fold_moments(training, folds))
-    rounds = enumerate(progress(rests, "Cross-validating", len(partition.members)))
     with blas_for(partition.sample.x.shape[1]):
+        rests = _training_moments(training, folds)
+        rounds = enumerate(progress(rests, "Cross-validating", len(partition.members)))
         return partition.scores(starmap(rule_without, rounds)), remarks

@@ -9,10 +9,10 @@ import pandas as pd
 from ..core.columns import Array, Columns
 from ..core.estimators import constant_columns
 from ..core.moments import Spread
-from ..core.statistics.wilks import Forward, Step, rao_tests
+from ..core.statistics.wilks import Forward, Step, rao_test
 from ..core.subsets import some_columns
 from ..data.matrix import MatrixDesign, NarrowedMatrix
-from ..display.document import Printable, Section
+from ..display.document import Printable, Section, short_pvalues
 from ..errors import MassLikeError, listing, silenced, warn
 from ..models import options
 from ..models.intake.fitter import ROW_OPTIONS
@@ -58,7 +58,7 @@ class Stepwise(Printable):
             return [heading]
         note = "The p-values ignore the search, so they are too small. Use evaluate() on the fit."
         formula = [Section("Formula", self.formula)] if self.formula else []
-        return [heading, *formula, Section("Steps", self.steps, note)]
+        return [heading, *formula, Section("Steps", short_pvalues(self.steps), note)]
 
 
 def stepwise(
@@ -105,10 +105,14 @@ def stepwise(
 
 
 def _table(steps: list[Step], candidates: Training) -> pd.DataFrame:
-    overall = rao_tests(steps, candidates.moments.total, len(candidates.groups))
+    log_lambda = np.log([step.partial_lambda for step in steps]).cumsum()
+    sizes, total = np.arange(1, len(steps) + 1), candidates.moments.total
+    statistic, _, _, pvalue = rao_test(log_lambda, sizes, total, len(candidates.groups))
     table = {
         "variable": [candidates.design.columns[step.column] for step in steps],
-        **dict(zip(["wilks", "statistic", "pvalue"], overall, strict=True)),
+        "wilks": np.exp(log_lambda),
+        "statistic": statistic,
+        "pvalue": pvalue,
         "partial_statistic": [step.statistic for step in steps],
         "partial_pvalue": [step.pvalue for step in steps],
     }

@@ -13,6 +13,7 @@ from .rprint import display_width, escaped, format_numbers, pad_left, pad_right
 MOST_ROWS = 60
 MOST_COLUMNS = 20
 TEXT_WIDTH = 100
+LEAST_PVALUE = 2.2e-16  # smaller ones print as a bound, as in R
 _GAP = "..."
 
 
@@ -61,6 +62,16 @@ def as_html(sections: Iterable[Section]) -> str:
     '<section><h3>a &lt; b</h3></section>'
     """
     return "\n".join(map(_section_html, sections))
+
+
+def short_pvalues(table: pd.DataFrame) -> pd.DataFrame:
+    """A table for display, with three digits in the columns whose names end in "pvalue"."""
+
+    def short(p: float) -> float | str:
+        return f"<{LEAST_PVALUE}" if p < LEAST_PVALUE else float(f"{p:.3g}")
+
+    names = (name for name in table if name.endswith("pvalue"))
+    return table.assign(**{name: table[name].map(short) for name in names})
 
 
 @dataclass(frozen=True)
@@ -122,6 +133,8 @@ def _cells(values: Iterable[Any]) -> list[str]:
 
 
 def _is_number(value: object) -> bool:
+    if isinstance(value, str):
+        return value == f"<{LEAST_PVALUE}"
     return isinstance(value, int | float | np.number) and not isinstance(value, bool)
 
 

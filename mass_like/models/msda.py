@@ -13,6 +13,7 @@ from ..core.projection import centre_of
 from ..core.rules import linear_rule
 from ..core.scoring import Rule
 from ..core.threads import one_blas_thread
+from ..errors import MassLikeError
 from . import options
 from .intake.fitter import fitter
 from .intake.training import Source
@@ -40,6 +41,28 @@ class SparseLinearFit(SparseFit):
         """The coefficients of the linear discriminants: lda's, for the projections on theta."""
         names = discriminant_names(self.axes.shape[1])
         return pd.DataFrame(self.on_all_variables(self.axes), self.variables, names)
+
+    def path(self) -> pd.DataFrame:
+        """At each penalty tried, the coefficient of each variable that is ever selected.
+
+        They are on the scale that is penalized. Of more than two groups, each is its row's length.
+
+        >>> import mass_like as ml
+        >>> ml.msda("Species ~ .", ml.datasets.iris()).path().iloc[1].idxmax()
+        'Petal.Length'
+        """
+        from ..core.sparse.linear import coefficient_paths
+
+        if self.search is None:
+            raise MassLikeError("path() follows the penalties that were tried. Leave penalty out.")
+        self.training.checked_rows("path()")
+        standardize = self.training.call.options.get("standardize", True)
+        _, sample, kept = varying(self.training, self.priors, standardize)
+        penalties = pd.Index(self.search.penalties[:, 0], name="penalty")
+        with one_blas_thread():
+            columns, paths = coefficient_paths(sample, penalties.to_numpy())
+        values = paths[..., 0] if len(self.groups) == 2 else np.linalg.norm(paths, axis=2)
+        return pd.DataFrame(values, penalties, self.variables[kept[columns]])
 
     def transform(self, newdata: Any = None) -> pd.DataFrame:
         """The rows' scores on the linear discriminants, as in ``predict(newdata).x``.

@@ -1,11 +1,15 @@
 """The loss at each setting that a fit tried."""
 
+from contextlib import suppress
+
 import pandas as pd
 
 from ...display.plots.canvas import Axes, caption, colour, label, one_panel, panels
-from ...display.plots.curves import draw_least, draw_surface, spread_out
+from ...display.plots.curves import draw_least, draw_paths, draw_surface, spread_out
 from ...errors import MassLikeError
 from ...models.fit import Fit, as_fit
+from ...models.msda import SparseLinearFit
+from ...models.results.views import column_label
 
 _LOSS = "Cross-validated loss"
 
@@ -13,7 +17,8 @@ _LOSS = "Cross-validated loss"
 def plot_tuning(fit: Fit, *, ax: Axes | None = None) -> Axes:
     """``fit.tuning`` as a curve over one parameter or a surface over two, with the choice marked.
 
-    For msda a second panel, which takes part of the place of ``ax``, counts the variables selected.
+    For msda, more panels take part of the place of ``ax``: the count of variables selected and, if
+    the fit holds its rows, their coefficients.
 
     >>> import mass_like as ml
     >>> axes = ml.plot_tuning(ml.rda("Species ~ .", ml.datasets.iris()))
@@ -35,7 +40,7 @@ def plot_tuning(fit: Fit, *, ax: Axes | None = None) -> Axes:
     for name in varied[2:]:
         table, note = table[table[name] == best[name]], f"{note} The surface is at that {name}."
     if len(varied) == 1:
-        ax = _curve(ax, table.sort_values(varied[0]), varied[0], best)
+        ax = _curve(ax, fit, table.sort_values(varied[0]), varied[0], best)
         note += " The band is one standard error." * ("se" in table)
     else:
         ax, (x, y) = one_panel(ax), varied[:2]
@@ -50,9 +55,14 @@ def plot_tuning(fit: Fit, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _curve(ax: Axes | None, table: pd.DataFrame, name: str, best: pd.Series) -> Axes:
-    is_sparse, x = "selected" in table, table[name].to_numpy(float)
-    stack = panels(ax, 2, heights=(2, 1))[:, 0] if is_sparse else [one_panel(ax)]
+def _curve(ax: Axes | None, fit: Fit, table: pd.DataFrame, name: str, best: pd.Series) -> Axes:
+    is_sparse, x, paths = "selected" in table, table[name].to_numpy(float), pd.DataFrame()
+    if isinstance(fit, SparseLinearFit):
+        with suppress(MassLikeError):
+            paths = fit.path()
+    heights = [2, 1, 3][: 1 + is_sparse + (not paths.empty)]
+    size = (6.4, 4.8 if paths.empty else 7.2)
+    stack = panels(ax, len(heights), 1, size, heights)[:, 0]
     columns = {"loss": _LOSS, "selected": "Variables selected"}
     for panel, (column, title) in zip(stack, columns.items(), strict=False):
         spread_out(panel, x)
@@ -61,4 +71,15 @@ def _curve(ax: Axes | None, table: pd.DataFrame, name: str, best: pd.Series) -> 
     if is_sparse:
         low, high = table.loss - table.se, table.loss + table.se
         stack[0].fill_between(x, low, high, color=colour(0), alpha=0.2, linewidth=0)
+    if not paths.empty:
+        _paths(stack[2], paths, best[name], len(fit.groups))
     return stack[0]
+
+
+def _paths(ax: Axes, paths: pd.DataFrame, chosen: float, n_groups: int) -> None:
+    """Named from the largest at the chosen penalty down."""
+    x, values = paths.index.to_numpy(), paths.to_numpy()
+    order = (-paths.loc[chosen].abs().to_numpy()).argsort(kind="stable")
+    spread_out(ax, x)
+    draw_paths(ax, x, values[:, order], list(map(column_label, paths.columns[order])), chosen)
+    label(ax, "penalty", "Coefficient" if n_groups == 2 else "Length of coefficients")

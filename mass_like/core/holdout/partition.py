@@ -35,6 +35,10 @@ class Partition:
         is_large = n >= 20 * p * cells and not self.sample.x.is_small
         return is_large and cells <= _MOST_CELLS and self.numbers.min() >= 0
 
+    def without(self, number: int) -> Sample:
+        """The rows outside one fold."""
+        return self.sample.take(np.flatnonzero(self.numbers != number))
+
     def measure(self, spread: Spread) -> tuple[list[Moments], list[Moments]]:
         """Each fold's moments, and those of fold -1 if there is one. Raises NotFinite."""
         sample, size = self.sample, self.sample.n_groups

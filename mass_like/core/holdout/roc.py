@@ -13,7 +13,11 @@ def log_odds(scores: Array, group: int) -> Array:
 
     Posteriors round to 1 from log odds of 37, and would tie.
     """
-    return scores[group] - np.logaddexp.reduce(np.delete(scores, group, axis=0), axis=0)
+    rest = np.delete(scores, group, axis=0)
+    top = rest.max(0, initial=-1e300)  # finite, even where the rest have no prior
+    rest -= top
+    with np.errstate(divide="ignore"):
+        return scores[group] - top - np.log(np.exp(rest, out=rest).sum(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +40,7 @@ class Curve:
             np.append(0, (weights * kind).cumsum()[last_of_ties])
             for kind in (~is_positive, is_positive)
         ]
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", divide="ignore"):
             return cls(np.append(np.inf, scores[last_of_ties]), *(c / c[-1] for c in counts))
 
     @property

@@ -13,6 +13,19 @@ def _weights(counts: ndarray, prior: ndarray) -> ndarray:
     return np.repeat(prior / counts * [1, -1], counts)
 
 
+def quantiles(scores: ndarray, counts: ndarray, most: int) -> tuple[ndarray, ndarray]:
+    """At most `most` evenly spaced scores of each group, to stand for all; and how many each has.
+
+    Every threshold's error is then within 1 / `most` of what it is on all the rows.
+    """
+    if counts.max() <= most:
+        return scores, counts
+    kept, parts = np.minimum(counts, most), []
+    for group, size in zip(np.split(scores.T, counts[:1], axis=1), kept, strict=True):
+        parts.append(np.sort(group)[:, (2 * np.arange(size) + 1) * group.shape[1] // (2 * size)])
+    return np.hstack(parts).T, kept
+
+
 def best_threshold(scores: ndarray, counts: ndarray, prior: ndarray) -> ndarray:
     """The midpoint of the gap between scores that misclassifies least (L,); the widest, in a tie.
 

@@ -13,6 +13,7 @@ from .hessians import Dense, Factored, Kronecker, Sweeper
 from .path import NEAR, Solution, row_norms
 
 _BATCH = 10  # penalties, at most
+_FEW = 100  # unknowns; up to here, all are worked on and all penalties are one batch
 _MOST_NEWTON = 1700  # unknowns; past this, a dense Newton step costs too much
 
 
@@ -55,8 +56,11 @@ class Lasso:
         penalties = penalties[penalties >= start.pull[self._weights == 0].max(initial=0)]
         point, attempts = start, 0
         while len(penalties) and (attempts := attempts + 1) < 100:
-            batch = penalties[: min(np.count_nonzero(penalties >= NEAR * penalties[0]), _BATCH)]
-            working, crowded = self._working_set(point, batch)
+            if len(self.target) <= _FEW:
+                batch, working, crowded = penalties, np.flatnonzero(self._weights), False
+            else:
+                batch = penalties[: min(np.count_nonzero(penalties >= NEAR * penalties[0]), _BATCH)]
+                working, crowded = self._working_set(point, batch)
             z = np.zeros((len(working), self.target.shape[1]))
             z[np.searchsorted(working, point.rows)] = point.values
             near = (1e-3 if crowded else tolerance) * self._unit

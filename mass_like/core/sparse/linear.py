@@ -11,6 +11,7 @@ from .hessians import Dense, Factored
 from .lasso import Lasso
 from .path import Problem, Solution, follow, series, solve
 from .task import Centred, Task
+from .tuning import Scored
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,18 @@ def lasso_of(sample: Centred) -> Lasso:
 def fit_directions(sample: Centred, penalty: float) -> Directions:
     problem = lasso_of(sample)
     return _directions(sample, problem, solve(problem, penalty, "penalty"))
+
+
+def coefficient_paths(sample: Centred, penalties: ndarray) -> tuple[ndarray, ndarray]:
+    """The variables (s,) that any of these falling penalties selects, and their rows of Theta
+    (L, s, K - 1) in working units. Where the path has ended there is NaN."""
+    solutions = list(follow(lasso_of(sample), penalties, np.inf))
+    columns = np.unique(np.concatenate([solution.rows for solution in solutions]))
+    paths = np.zeros((len(penalties), len(columns), len(sample.counts) - 1))
+    for theta, solution in zip(paths, solutions, strict=False):
+        theta[columns.searchsorted(solution.rows)] = solution.values
+    paths[len(solutions) :] = np.nan
+    return columns, paths
 
 
 def _directions(sample: Centred, problem: Problem, solution: Solution) -> Directions:
@@ -65,7 +78,7 @@ class LinearSearch:
         selected = [len(solution.rows) for solution in follow(problem, grid, n)]
         return cls(task, grid[: len(selected), None], np.array(selected))
 
-    def log_densities(self, train: ndarray, test: ndarray) -> Iterator[tuple[int, ndarray]]:
+    def log_densities(self, train: ndarray, test: ndarray) -> Iterator[Scored]:
         sample = self.task.sample(train)
         problem, x = lasso_of(sample), self.task.x.read(test) - sample.means[0]
         means = sample.means - sample.means[0]
@@ -74,4 +87,4 @@ class LinearSearch:
             found = _directions(sample, problem, solution)
             centres = means[:, found.columns] @ found.whitening
             scores = x[:, found.columns] @ found.whitening
-            yield candidate, negative_half_distances(centres)(scores)
+            yield [candidate], negative_half_distances(centres)(scores)[:, None]

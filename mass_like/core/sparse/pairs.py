@@ -1,7 +1,7 @@
 """The grid of (quadratic, linear) penalties that the two-group methods are tuned on."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import ndarray
@@ -9,6 +9,9 @@ from numpy import ndarray
 from .path import follow, series
 from .quadratic import Daqda, Form, Rules, Sdar
 from .task import Task
+from .tuning import Scored
+
+_MOST_LINEAR = 600  # terms, past which the linear path ends
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class PairSearch:
 
     @classmethod
     def of(cls, task: Task, method: Daqda | Sdar) -> "PairSearch":
-        n, p = method.sample.residuals.shape
+        method, (n, p) = replace(method, rough=True), method.sample.residuals.shape
         terms = min(max(2 * p, n, 50), p + 300, 500)
         problem, most = method.quadratic_problem(), method.ENTRIES * terms
         quadratic = series(problem.start().penalty, 0.002 if p * p <= 4 * terms else 0.03, 25)
@@ -44,9 +47,9 @@ class PairSearch:
     def penalties(self) -> ndarray:
         return np.array([(self.grids[0][i], self.grids[1][j]) for i, j in self.numbers])
 
-    def log_densities(self, train: ndarray, test: ndarray) -> Iterator[tuple[int, ndarray]]:
+    def log_densities(self, train: ndarray, test: ndarray) -> Iterator[Scored]:
         sample = self.task.sample(train)
-        method = self.method(sample, self.task.prior, self.ridge)
+        method = self.method(sample, self.task.prior, self.ridge, rough=True)
         u = (self.task.x.read(test) - sample.means.mean(axis=0)) / sample.scale
         quadratic, linear = (np.append(np.inf, grid[1:]) for grid in self.grids)
         problem = method.quadratic_problem()
@@ -54,10 +57,10 @@ class PairSearch:
             Form.of(problem, solution) for solution in follow(problem, quadratic, 1.5 * self.most)
         )
         for i, rules in _rules(method, forms, linear):
-            ratios = np.outer(rules.form.at(u), rules.slope) + u @ rules.tilt + rules.constant
-            for j, ratio in enumerate(ratios.T):
-                if (i, j) in self.numbers:
-                    yield self.numbers[i, j], np.outer([1, 0], ratio)
+            ratios = np.outer(rules.slope, rules.form.at(u)) + rules.tilt.T @ u.T
+            ratios += rules.constant[:, None]
+            tried = [j for j in range(len(ratios)) if (i, j) in self.numbers]
+            yield [self.numbers[i, j] for j in tried], np.multiply.outer([1, 0], ratios[tried])
 
 
 def _rules(
@@ -68,7 +71,6 @@ def _rules(
     for i, form in enumerate(forms):
         problem = method.linear_problem(form)
         if problem is not solved:  # SDAR's does not depend on the quadratic term.
-            most = 600
-            solved, linear = problem, method.columns(list(follow(problem, grid, most)))
+            solved, linear = problem, method.columns(list(follow(problem, grid, _MOST_LINEAR)))
         if linear.size and (rules := method.rules(form, linear)):
             yield i, rules

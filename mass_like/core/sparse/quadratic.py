@@ -13,10 +13,12 @@ from numpy import ndarray
 from ...errors import MassLikeError
 from .dantzig import Dantzig
 from .hessians import Dense, Kronecker, Symmetric, inverse_of, used_and_places
-from .intercept import best_threshold, logistic_slope
+from .intercept import best_threshold, logistic_slope, quantiles
 from .lasso import Lasso
 from .path import Problem, Solution, solve
 from .task import Centred
+
+_ROUGH_ROWS = 1000  # per group
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class TwoGroups:
     sample: Centred
     prior: ndarray
     ridge: float
+    rough: bool = False  # for tuning: the intercept may be searched among quantiles
 
     @cached_property
     def covariances(self) -> list[ndarray]:
@@ -132,12 +135,15 @@ class Daqda(TwoGroups):
         if not penalized:
             return self.normal_rules(form, linear, linear)
         scores = (form.at(self._rows) + linear.T @ self._rows.T).T  # Columns are contiguous.
-        threshold = best_threshold(scores, self.sample.counts, self.prior)
+        counts = self.sample.counts
+        if self.rough:
+            scores, counts = quantiles(scores, counts, _ROUGH_ROWS)
+        threshold = best_threshold(scores, counts, self.prior)
         useful = ~np.isnan(threshold)
         slope, constant = np.zeros((2, len(useful)))
         if useful.any():
             margins = (scores - threshold)[:, useful]
-            slope[useful] = logistic_slope(margins, self.sample.counts, self.prior)
+            slope[useful] = logistic_slope(margins, counts, self.prior)
             constant[useful] = -(slope * threshold)[useful] - np.log(self.prior[0] / self.prior[1])
         return Rules(form, linear, slope, slope * linear, constant)
 

@@ -10,6 +10,9 @@ from numpy import ndarray
 from ..scoring import decide, to_posterior
 from .task import Task
 
+# Some candidates' numbers (L,), and their log densities (K, L, m), up to a constant per row.
+Scored = tuple[list[int], ndarray]
+
 
 class Search(Protocol):
     """M candidate penalties, or pairs of them, from the largest down."""
@@ -25,9 +28,8 @@ class Search(Protocol):
     def selected(self) -> ndarray:
         """How many variables each candidate selects on all the rows (M,)."""
 
-    def log_densities(self, train: ndarray, test: ndarray) -> Iterable[tuple[int, ndarray]]:
-        """For each candidate that can be fitted to the rows `train`: its number, and the groups'
-        log densities (K, len(test)) at the rows `test`, up to a constant per row."""
+    def log_densities(self, train: ndarray, test: ndarray) -> Iterable[Scored]:
+        """At the rows `test`, of the candidates that can be fitted to the rows `train`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +57,16 @@ def cross_validate(
     folds, sizes = [], []
     for test in held_out:
         truth, weight = codes[test], weights[test] / len(test)
-        certain = np.eye(len(prior))[:, truth]
+        certain = np.eye(len(prior))[:, None, truth]
         fold = np.full((len(search.penalties), 2), np.nan)
-        for candidate, scores in search.log_densities(np.delete(np.arange(len(codes)), test), test):
-            posterior = to_posterior(scores, prior)
-            fold[candidate] = ((posterior - certain) ** 2 @ weight).sum()
+        for numbers, scores in search.log_densities(np.delete(np.arange(len(codes)), test), test):
+            posterior = to_posterior(scores.reshape(len(prior), -1), prior)
+            fold[numbers] = ((posterior.reshape(scores.shape) - certain) ** 2 @ weight).sum(0)[
+                :, None
+            ]
             if cost is not None:
-                fold[candidate, 0] = weight @ cost[truth, decide(posterior, cost)]
+                called = decide(posterior, cost).reshape(scores.shape[1:])
+                fold[numbers, 0] = cost[truth, called] @ weight
         folds.append(fold)
         sizes.append(len(test))
     solved = ~np.isnan(folds).any(axis=(0, 2))

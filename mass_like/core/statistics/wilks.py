@@ -1,6 +1,7 @@
-"""Forward selection of variables by Wilks' lambda."""
+"""Wilks' lambda: its test, and forward selection of variables by it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ..columns import Array
 from ..estimators import Estimator, constant_columns
 from ..linalg import column_norms
 from ..moments import Moments
-from ..projection import centre_of
+from .canonical import between_root
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Forward:
 
         root, counts = moments.pooled_root, moments.counts
         constant = constant_columns(root, moments.means, moments.total)
-        between = np.sqrt(counts)[:, None] * (moments.means - centre_of(moments.means, counts))
+        between = between_root(counts, moments.means)
         scale = np.where(constant, np.inf, column_norms(root))
         within, between = root / scale, between / scale
         hypothesis, steps = len(counts) - 1, list[Step]()
@@ -55,16 +56,18 @@ class Forward:
         return steps
 
 
-def rao_tests(steps: list[Step], total: float, n_groups: int) -> tuple[Array, Array, Array]:
-    """After each step: lambda, Rao's F for equal group means, and its p-value."""
+def rao_test(log_lambda: Any, p: Any, total: float, n_groups: int) -> tuple[Any, Any, Any, Any]:
+    """Rao's F for equal means of p variables, its two degrees of freedom, and its p-value.
+
+    ``log_lambda`` and ``p`` are numbers, or arrays of them.
+    """
     from scipy.special import fdtrc
 
-    log_lambda = np.log([step.partial_lambda for step in steps]).cumsum()
-    p, h = np.arange(1, len(steps) + 1), n_groups - 1
+    h = n_groups - 1
     root = np.sqrt(np.maximum((p * h) ** 2 - 4, 1) / np.maximum(p**2 + h**2 - 5, 1))
-    error = root * (total - 1 - (p + n_groups) / 2) - p * h / 2 + 1
-    statistic = np.expm1(-log_lambda / root) * error / (p * h)
-    return np.exp(log_lambda), statistic, fdtrc(p * h, error, statistic)
+    df1, df2 = p * h, root * (total - 1 - (p + n_groups) / 2) - p * h / 2 + 1
+    statistic = np.expm1(-log_lambda / root) * df2 / df1
+    return statistic, df1, df2, fdtrc(df1, df2, statistic)
 
 
 def _sweep(within: Array, between: Array, column: int) -> None:

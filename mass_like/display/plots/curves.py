@@ -11,6 +11,7 @@ from .canvas import FAINT, INK, Axes, colour, label, legend, marker
 
 _ROC_STEPS = 2000
 _MOST_TICKS = 20
+_MOST_NAMED = 8  # paths
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,17 @@ def draw_least(ax: Axes, x: Array, y: Array, best: tuple[float, float]) -> None:
     ax.plot(x, y, color=INK)
     ax.axvline(best[0], color=FAINT, linewidth=0.8, linestyle=":")
     ax.plot(*best, "o", color=colour(1), clip_on=False, zorder=4)
+
+
+def draw_paths(ax: Axes, x: Array, paths: Array, names: Sequence[str], chosen: float) -> None:
+    """Coefficients (len(x), s) along x. The first few are named, and the others grey."""
+    keys = [
+        ax.plot(x, path, color=colour(j), ls=["-", "--"][j % 2], zorder=3)[0]
+        for j, path in enumerate(paths.T[:_MOST_NAMED])
+    ]
+    ax.plot(x, paths[:, _MOST_NAMED:], color=FAINT, linewidth=0.5, alpha=0.5)
+    ax.axvline(chosen, color=FAINT, linewidth=0.8, linestyle=":")
+    legend(ax, keys, names[: len(keys)])
 
 
 def draw_roc(

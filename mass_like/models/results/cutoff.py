@@ -15,6 +15,7 @@ from ...core.statistics.thresholds import Threshold, threshold
 from ...display.document import Printable, Section
 from ...errors import MassLikeError
 from ..fit import Fit
+from ..quadratic import QuadraticFit
 from .anatomy import check_two_groups, score_axes, terms
 from .risk import Risk, priors_and_costs
 
@@ -102,20 +103,29 @@ def _on_scores(fit: Fit, prior: Array, best: Threshold) -> tuple[float | None, s
 def _on_predictor(fit: Fit, best: Threshold) -> tuple[Array | None, list[Any] | None]:
     if fit.centres.shape[1] > 1:
         return None, None
-    origin = fit.centres[0]
-    about, squares = terms(fit, origin), np.zeros(2)
-    if about.quadratic:
-        squares = about.quadratic(np.arange(1)).ravel()
-        if abs(squares[1]) > abs(squares[0]):  # digits are safest about the narrower group
-            origin = fit.centres[1]
-            about = terms(fit, origin)
-    first, second = np.column_stack([about.constant, about.linear, squares])
+    origin, unit, (first, second) = _polynomials(fit)
     ratio = second - first
     if abs(ratio[2]) <= 64 * EPS * abs(first[2]):  # equal variances, but for rounding
         ratio[2] = 0
     boundaries, chosen = best.regions(ratio)
-    edges = [-math.inf, *(boundaries + origin).tolist(), math.inf]
-    return boundaries + origin, [(edges[j], edges[j + 1]) for j in np.flatnonzero(chosen)]
+    points = origin + unit * boundaries
+    edges = [-math.inf, *points.tolist(), math.inf]
+    return points, [(edges[j], edges[j + 1]) for j in np.flatnonzero(chosen)]
+
+
+def _polynomials(fit: Fit) -> tuple[float, float, Array]:
+    """An origin, a unit, and the log densities (2, 3) as polynomials of (x - origin) / unit."""
+    means = fit.centres[:, 0]
+    if not isinstance(fit, QuadraticFit):
+        about = terms(fit, means[0])
+        squares = about.quadratic(np.arange(1)).ravel() if about.quadratic else np.zeros(2)
+        return means[0], 1.0, np.column_stack([about.constant, about.linear, squares])
+    # On the narrower group's scale, digits are safest and no square overflows.
+    deviations = np.abs([c.colour(np.ones((1, 1))).item() for c in fit.covariances("cutoff()")])
+    origin, unit = means[deviations.argmin()], deviations.min()
+    slopes, gaps = unit / deviations, (means - origin) / deviations
+    coefficients = [np.log(slopes) - gaps**2 / 2, slopes * gaps, -(slopes**2) / 2]
+    return origin, unit, np.column_stack(coefficients)
 
 
 def _interval_text(name: Any, low: float, high: float) -> str:

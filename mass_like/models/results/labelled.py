@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...core.columns import Array
 from ...core.measure import Sample
 from ...data.frames import Table, as_factor, as_table, is_frame
 from ...data.matrix import MatrixDesign
+from ...data.selection import check_order
 from ...errors import MassLikeError, calling_frame, listing, suggestion
 from ...formula import Factor
 from ..fit import Fit
@@ -32,10 +34,10 @@ class Labelled:
             rows = fit.training.checked_rows(f"{purpose} without newdata")
             return cls(rows.sample, rows.request.data, rows.positions)
         cases = Cases.of(fit.training, newdata, purpose)
-        is_scored = cases.classify(fit.rule(fit.priors), fit.priors, None).codes >= 0
+        classes = cases.classify(fit.usual_rule, fit.priors, None)
         table = as_table(newdata) if is_frame(newdata) else None
-        codes = true_codes(fit, table, grouping, len(is_scored))
-        positions = np.flatnonzero(is_scored & (codes >= 0))
+        codes = true_codes(fit, table, grouping, classes.index)
+        positions = np.flatnonzero((classes.codes >= 0) & (codes >= 0))
         if not len(positions):
             raise MassLikeError(
                 "the new data has no row with both a true group and all its predictors. Check it "
@@ -44,12 +46,13 @@ class Labelled:
         return cls(Sample(cases.x, codes, len(fit.groups)).take(positions), newdata, positions)
 
 
-def true_codes(fit: Fit, table: Table | None, grouping: Any, n_rows: int) -> Array:
+def true_codes(fit: Fit, table: Table | None, grouping: Any, index: pd.Index) -> Array:
     """New rows' groups by the fit's numbers, with -1 for NA.
 
     A label matches by value, or else by R's text.
     """
-    groups, truth = fit.groups, _true_groups(fit, table, grouping)
+    check_order(grouping, index, "grouping")
+    groups, truth, n_rows = fit.groups, _true_groups(fit, table, grouping), len(index)
     if len(truth.codes) != n_rows:
         raise MassLikeError(
             f"the new data has {n_rows:,} rows and grouping has {len(truth.codes):,} labels. "

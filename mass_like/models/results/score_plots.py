@@ -12,6 +12,7 @@ from ...core.projection import centre_of
 from ...core.scoring import classify
 from ...data.frames import as_factor
 from ...data.matrix import read_matrix
+from ...data.selection import check_order
 from ...display.plots.canvas import Axes, one_panel, panels
 from ...display.plots.histograms import draw_histograms
 from ...display.plots.points import Cloud, draw_pairs, draw_scatter
@@ -91,7 +92,8 @@ def ldahist(
     3
     """
     views.check_options("ldahist", histogram, ["xlab", "ax"], _HISTOGRAM_OPTIONS)
-    design, parts, _ = read_matrix(values)
+    design, parts, index = read_matrix(values)
+    check_order(groups, index, "groups")
     factor = as_factor(groups, "groups")
     if design.width != 1 or len(parts[0]) != len(factor.codes):
         raise MassLikeError(

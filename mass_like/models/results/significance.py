@@ -7,12 +7,13 @@ import pandas as pd
 
 from ...core.columns import Array
 from ...core.estimators import RANK_TOLERANCE, constant_columns
-from ...core.linalg import EPS, column_norms
+from ...core.linalg import column_norms
 from ...core.measure import Sample
 from ...core.moments import Moments
 from ...core.statistics.canonical import between_root
 from ...core.statistics.normality import affordable_rows, mardia
-from ...display.document import Printable, Section
+from ...core.statistics.wilks import rao_test
+from ...display.document import LEAST_PVALUE, Printable, Section
 from ...errors import MassLikeError, listing
 from ..intake.groups import Groups
 from ..prediction import discriminant_names
@@ -39,22 +40,30 @@ class Significance(Printable):
             figures = f"{self.statistic:.7g}, F({self.df[0]:.7g}, {self.df[1]:.7g}) = {self.f:.7g}"
         else:
             figures = f"chi-squared({self.df:.7g}) = {self.statistic:.7g}"
-        pvalue = "p < 2.2e-16" if self.pvalue < EPS else f"p = {self.pvalue:.4g}"
+        pvalue = f"p < {LEAST_PVALUE}" if self.pvalue < LEAST_PVALUE else f"p = {self.pvalue:.4g}"
         return [Section(self.name, f"{figures}, {pvalue}", self.verdict)]
 
 
-def manova(name: str, eigenvalues: Array, rank: int, moments: Moments) -> Significance:
-    """The test of equal means that statsmodels calls ``name``, on ``rank`` variables."""
+def wilks_test(eigenvalues: Array, rank: int, moments: Moments) -> Significance:
+    """The test of equal means of ``rank`` variables, by Rao's F."""
+    log_lambda = -np.log1p(eigenvalues).sum()
+    f, df1, df2, pvalue = rao_test(log_lambda, rank, moments.total, len(moments.counts))
+    return _of_means("Wilks' lambda", np.exp(log_lambda), df1, df2, f, pvalue)
+
+
+def pillai_test(eigenvalues: Array, rank: int, moments: Moments) -> Significance:
     from statsmodels.multivariate.multivariate_ols import multivariate_stats
 
     squares, q = eigenvalues / (1 + eigenvalues), len(moments.counts) - 1
     with np.errstate(all="ignore"):  # its other tests can divide by zero
         table = multivariate_stats(squares, rank, q, np.float64(freedom(moments)), tolerance=-1)
-    value, df1, df2, f, pvalue = map(float, table.loc[name])
-    if name == "Wilks' lambda":  # statsmodels takes 1 - squares, which cancels if groups are far
-        value = float(np.prod(1 / (1 + eigenvalues)))
+    return _of_means("Pillai's trace", *table.loc["Pillai's trace"])
+
+
+def _of_means(name: str, *figures: float) -> Significance:
+    value, df1, df2, f, pvalue = map(float, figures)
     if not df2 > 0:
-        raise MassLikeError(f"{name} needs more rows for {rank} variables. Fit fewer variables.")
+        raise MassLikeError(f"{name} needs more rows for so many variables. Fit fewer variables.")
     verdict = "The group means differ." if pvalue < LEVEL else "The group means may all be equal."
     return Significance(name, value, (df1, df2), pvalue, verdict, f)
 
@@ -71,20 +80,23 @@ def dimension_tests(eigenvalues: Array, rank: int, moments: Moments) -> pd.DataF
     return pd.DataFrame(table | {"pvalue": chdtrc(df, statistic)}, discriminant_names(len(df)))
 
 
-def univariate_tests(moments: Moments, variables: pd.Index) -> pd.DataFrame:
-    """Each variable's one-way analysis of variance. A constant variable has NaN."""
-    from scipy.special import fdtrc
-
+def scatter_ratios(moments: Moments) -> Array:
+    """Each variable's between-group over within-group scatter (p,). A constant one has NaN."""
     root, means = moments.pooled_root, moments.means
-    df1, df2 = len(means) - 1, freedom(moments)
     flat = constant_columns(root, means, moments.total)
     between = between_root(moments.counts, means)
-    level = flat & constant_columns(between, means, moments.total)
     with np.errstate(divide="ignore", invalid="ignore"):
-        ratio = (column_norms(between) / np.where(flat, 0, column_norms(root))) ** 2
-    ratio[level] = np.nan
-    f = ratio * df2 / df1
-    table = {"wilks": 1 / (1 + ratio), "statistic": f, "df1": df1, "df2": df2}
+        ratios = (column_norms(between) / np.where(flat, 0, column_norms(root))) ** 2
+    return np.where(flat & constant_columns(between, means, moments.total), np.nan, ratios)
+
+
+def univariate_tests(moments: Moments, variables: pd.Index) -> pd.DataFrame:
+    """Each variable's one-way analysis of variance."""
+    from scipy.special import fdtrc
+
+    ratios, df1, df2 = scatter_ratios(moments), len(moments.counts) - 1, freedom(moments)
+    f = ratios * df2 / df1
+    table = {"wilks": 1 / (1 + ratios), "statistic": f, "df1": df1, "df2": df2}
     return pd.DataFrame(table | {"pvalue": fdtrc(df1, df2, f)}, variables)
 
 

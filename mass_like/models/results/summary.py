@@ -8,10 +8,10 @@ import pandas as pd
 
 from ...core.columns import Array
 from ...core.linalg import column_norms
-from ...core.moments import Spread
+from ...core.moments import Moments, Spread
 from ...core.projection import ignored_gaps
 from ...core.statistics.canonical import Canonical, between_root
-from ...display.document import Printable, Section
+from ...display.document import Printable, Section, short_pvalues
 from ...errors import MassLikeError, listing
 from ..fit import Fit
 from ..linear import LinearFit
@@ -59,18 +59,17 @@ class Summary(Printable):
     @cached_property
     def wilks(self) -> Significance:
         """Wilks' lambda, which tests that all groups have one mean, with Rao's F."""
-        return self._manova("wilks")
+        return significance.wilks_test(*self._tested)
 
     @cached_property
     def pillai(self) -> Significance:
         """Pillai's trace: the same test, less upset by unequal covariances."""
-        return self._manova("pillai")
+        return significance.pillai_test(*self._tested)
 
     @cached_property
     def dimensions(self) -> pd.DataFrame:
         """Bartlett's chi-squared tests of how many discriminants separate the groups."""
-        rank, moments = self._tested_rank, self._pooled.moments
-        return significance.dimension_tests(self._canonical.eigenvalues, rank, moments)
+        return significance.dimension_tests(*self._tested)
 
     @cached_property
     def standardized(self) -> pd.DataFrame:
@@ -98,11 +97,7 @@ class Summary(Printable):
     @cached_property
     def univariate(self) -> pd.DataFrame:
         """Each variable's Wilks' lambda and F test."""
-        training = self.fit.training
-        moments = training.moments
-        if not moments.roots:
-            moments = training.scatter("this analysis", Spread.DIAGONAL)
-        return significance.univariate_tests(moments, self.fit.variables)
+        return significance.univariate_tests(self._variances, self.fit.variables)
 
     @cached_property
     def box_m(self) -> Significance:
@@ -145,8 +140,16 @@ class Summary(Printable):
         return self._pooled.canonical(self.fit.centres.shape[1])
 
     @cached_property
-    def _tested_rank(self) -> int:
-        """How many variables count in a test of the means. Collinear ones do not."""
+    def _variances(self) -> Moments:
+        """Moments of every variable, with at least the diagonal of the scatter."""
+        training = self.fit.training
+        if training.moments.roots:
+            return training.moments
+        return training.scatter("this analysis", Spread.DIAGONAL)
+
+    @cached_property
+    def _tested(self) -> tuple[Array, int, Moments]:
+        """What a test of the means takes: the eigenvalues, the variables' rank, their moments."""
         moments, covariance = self._pooled.moments, self._pooled.covariance
         rank, p = covariance.rank, len(self._pooled.columns)
         if freedom(moments) <= rank < p or freedom(moments) < rank:
@@ -155,7 +158,8 @@ class Summary(Printable):
                 f"{p + len(moments.counts):,} rows, and there are {moments.total:g}. "
                 "See univariate, or fit fewer variables."
             )
-        perfect = self.fit.variables[np.isinf(self.univariate["statistic"])]
+        separating = np.flatnonzero(np.isinf(significance.scatter_ratios(self._variances)))
+        perfect = [self.fit.training.design.columns[j] for j in separating]
         if len(perfect) or (
             rank < p and np.abs(ignored_gaps(moments, covariance)).max() > _LARGEST_IGNORED_GAP
         ):
@@ -163,15 +167,11 @@ class Summary(Printable):
                 f"{listing(perfect) or 'a combination of the variables'} is constant within groups "
                 "but differs between them. It may be the response in disguise: leave it out."
             )
-        return rank
+        return self._canonical.eigenvalues, rank, moments
 
     @property
     def _names(self) -> list[str]:
         return discriminant_names(len(self._canonical.eigenvalues))
-
-    def _manova(self, name: str) -> Significance:
-        rank, moments = self._tested_rank, self._pooled.moments
-        return significance.manova(_TITLES[name], self._canonical.eigenvalues, rank, moments)
 
     def _by_variable(self, values: Array) -> pd.DataFrame:
         return pd.DataFrame(values, self.fit.variables[self._pooled.columns], self._names)
@@ -220,7 +220,6 @@ def _normality_verdict(table: pd.DataFrame) -> str:
 
 
 def _for_display(table: pd.DataFrame) -> pd.DataFrame:
-    """P-values to three digits, and no column of empty notes."""
-    pvalues = (name for name in table if name.endswith("pvalue"))
-    shown = table.assign(**{name: [float(f"{p:.3g}") for p in table[name]] for name in pvalues})
+    """With short p-values, and no column of empty notes."""
+    shown = short_pvalues(table)
     return shown.drop(columns="note") if "note" in table and not table["note"].any() else shown

@@ -61,8 +61,12 @@ def test_the_tuning_surface_stars_the_choice():
 def test_a_sparse_path_has_losses_and_counts():
     fit = ml.msda("Species ~ .", IRIS)
     table = fit.tuning.sort_values("penalty")
-    for ax, name in zip(ml.plot_tuning(fit).figure.axes, ["loss", "selected"], strict=True):
+    *curves, paths = ml.plot_tuning(fit).figure.axes
+    for ax, name in zip(curves, ["loss", "selected"], strict=True):
         assert ax.lines[0].get_xydata() == pytest.approx(table[["penalty", name]].to_numpy())
+    names = [text.get_text() for text in paths.get_legend().get_texts()]
+    for line, name in zip(paths.lines[:4], names, strict=True):
+        assert line.get_ydata() == pytest.approx(fit.path()[name])
 
 
 @pytest.mark.parametrize(
