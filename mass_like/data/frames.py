@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import MassLikeError, calling_frame
-from ..formula import Design, Factor, Name, model_frame, parse_formula
+from ..formula import Design, Factor, model_frame, parse_formula
 from ..formula.guards import warn_of_lookalikes
 from ..formula.table import Table, as_array, as_table, is_frame
 from ..formula.values import as_value, blaming, factorize
@@ -61,9 +61,13 @@ def model_matrix(
         return _without_copies(design, parts, data)
     index = pd.RangeIndex(frame.n_rows) if table is None or table.index is None else table.index
     index = index if keep is None else index[keep]
-    columns = np.empty((len(design.columns), len(index)))
-    for term, part in zip(design.terms, parts, strict=True):
-        columns[term.columns.start : term.columns.stop] = part.T if keep is None else part[keep].T
+    with blaming("the model matrix"):
+        columns = np.empty((len(design.columns), len(index)))
+    start = 0
+    for part in parts:
+        rows = np.atleast_2d(part.T if keep is None else part[keep].T)
+        columns[start : start + len(rows)] = rows
+        start += len(rows)
     return pd.DataFrame(columns.T, index, _header(design.columns).view(), copy=False)
 
 
@@ -75,12 +79,22 @@ def _header(names: tuple[str, ...]) -> pd.Index:
 
 def _without_copies(design: Design, parts: list[np.ndarray], data: pd.DataFrame) -> pd.DataFrame:
     """The matrix from the data's own float columns, which pandas shares until either is changed."""
-    table, pieces = as_table(data), list[pd.DataFrame | pd.Series]()
-    for term, part in zip(design.terms, parts, strict=True):
-        variable, fresh = design.expansion.variables[term.variables[0]], len(term.variables) > 1
-        name = variable.text if isinstance(variable, Name) and not fresh else None
-        if name is not None and name in table and table.column(name).dtype == np.float64:
-            pieces.append(data.iloc[:, table.position(name)])
+    table, pieces = as_table(data), []
+    terms = iter(zip(design.terms, design.expansion.lone_names, strict=True))
+    for part in parts:
+        term, name = next(terms)
+        width = part.shape[1] if part.ndim == 2 else 1
+        # A part wider than its term is a run of plain columns.
+        names = [name, *(next(terms)[1] for _ in range(width - len(term.columns)))]
+        if name is not None and name in table and table.column(name).dtype == part.dtype == float:
+            pieces.append(_shared(data, [table.position(str(name)) for name in names]))
         else:
-            pieces.append(pd.DataFrame(part.astype(float, copy=not fresh), data.index, copy=False))
+            is_fresh = len(term.variables) > 1
+            values = part.astype(float, copy=not is_fresh)
+            pieces.append(pd.DataFrame(values, data.index, copy=False))
     return pd.concat(pieces, axis=1, ignore_index=True).set_axis(list(design.columns), axis=1)
+
+
+def _shared(data: pd.DataFrame, positions: list[int]) -> pd.DataFrame:
+    span = slice(positions[0], positions[-1] + 1)
+    return data.iloc[:, span if positions == [*range(span.start, span.stop)] else positions]

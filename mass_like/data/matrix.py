@@ -12,6 +12,7 @@ import pandas as pd
 from ..core.columns import Array, Columns
 from ..core.subsets import some_columns
 from ..errors import MassLikeError, listing, suggestion
+from ..formula.factor import as_list
 from ..formula.values import as_value, blaming, numbers
 from .frames import as_table, is_frame
 
@@ -88,7 +89,9 @@ def _names(data: Any) -> tuple[Any, ...] | None:
     if isinstance(data, pd.Series):
         return None if data.name is None else (data.name,)
     if isinstance(data, pd.DataFrame):
-        names = None if data.columns.equals(pd.RangeIndex(data.shape[1])) else data.columns.tolist()
+        names: Any = as_list(data.columns)
+        if names and isinstance(names[0], int | float) and names == [*range(len(names))]:
+            return None
     else:
         names = as_table(data).names if is_frame(data) else None
     if names and len(set(names)) < len(names):
@@ -104,7 +107,12 @@ def _numbers(data: Any, positions: list[int] | None = None) -> tuple[list[Array]
         return [_array(data)], None
     table = as_table(data)
     wanted = range(len(table.names)) if positions is None else positions
-    return [_column(table.column_at(j), table.names[j]) for j in wanted], table.index
+    names = table.names if positions is None else [table.names[j] for j in positions]
+    parts = [
+        _column(table.column_at(wanted[piece]), names[piece]) if isinstance(piece, int) else piece
+        for piece in table.gathered(names)
+    ]
+    return parts, table.index
 
 
 def _column(column: Any, name: str) -> Array:

@@ -11,8 +11,10 @@ import numpy as np
 from ..errors import MassLikeError
 from .syntax import Expr
 from .terms import MAX_COLUMNS, Expansion, refuse_expansion
+from .values import blaming
 
 MAX_CELLS = 2**32  # of dummies and interactions held at once
+MAX_CONTRASTED = 1000  # levels, under contrasts that are a full matrix
 CONTRASTS = ("contr.treatment", "contr.SAS", "contr.sum", "contr.helmert", "contr.poly")
 
 
@@ -26,6 +28,11 @@ class Variable(NamedTuple):
     suffixes: tuple[str, ...] = ("",)  # of numbers: what each column adds to the label
     learners: tuple[str, ...] = ()  # functions in it that needed all rows at once
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is one column of numbers."""
+        return self.levels is None and len(self.suffixes) == 1
+
 
 class Term(NamedTuple):
     label: str
@@ -38,13 +45,28 @@ def lay_out(
     expansion: Expansion, variables: Mapping[int, Variable]
 ) -> tuple[tuple[Term, ...], tuple[str, ...]]:
     """The terms with their coding and positions, and the names of all columns."""
+    coded = ((i, v) for i, v in variables.items() if v.levels is not None or len(v.suffixes) != 1)
+    return _layout(expansion, tuple(coded))
+
+
+@lru_cache(maxsize=16)
+def unlearned(expansion: Expansion) -> tuple[Variable, ...]:
+    """The variables as they are if each is a plain column."""
+    return tuple(map(Variable, expansion.labels, expansion.variables))
+
+
+@lru_cache(maxsize=16)
+def _layout(
+    expansion: Expansion, coded: tuple[tuple[int, Variable], ...]
+) -> tuple[tuple[Term, ...], tuple[str, ...]]:
+    variables = dict(enumerate(unlearned(expansion))) | dict(coded)
     terms: list[Term] = []
     columns: list[str] = []
     earlier = _Margins(expansion.terms)
     needs_baseline = not expansion.intercept
     for term in expansion.terms:
         start, first = len(columns), variables[term[0]]
-        if len(term) == 1 and first.levels is None and len(first.suffixes) == 1:
+        if len(term) == 1 and first.is_plain:
             columns.append(first.label)
             terms.append(Term(first.label, term, (), range(start, start + 1)))
             continue
@@ -62,12 +84,20 @@ def lay_out(
 
 
 def encode_terms(
-    terms: Sequence[Term], variables: Mapping[int, Variable], values: Mapping[int, np.ndarray]
+    terms: Sequence[Term | np.ndarray],
+    variables: Mapping[int, Variable],
+    values: Mapping[int, np.ndarray],
 ) -> list[np.ndarray]:
-    """One part, (n,) or (n, k), per term, from numbers (n,) or (n, k) and factors' codes (n,)."""
+    """One part, (n,) or (n, k), per term, from numbers (n,) or (n, k) and factors' codes (n,).
+
+    A matrix that stands for a run of terms is its own part.
+    """
     parts = []
     cells = 0
     for term in terms:
+        if isinstance(term, np.ndarray):
+            parts.append(term)
+            continue
         first = term.variables[0]
         if len(term.variables) == 1 and variables[first].levels is None:
             parts.append(values[first])
@@ -78,8 +108,9 @@ def encode_terms(
                 f"with the term {term.label[:80]}, dummies and interactions fill more than "
                 f"{MAX_CELLS:,} cells. Use fewer levels or interactions, or fit in chunks."
             )
-        blocks = [_block(variables[i], values[i], i in term.dummies) for i in term.variables]
-        parts.append(reduce(_interact, blocks).T)
+        with blaming(f"the term {term.label[:80]}"):
+            blocks = [_block(variables[i], values[i], i in term.dummies) for i in term.variables]
+            parts.append(reduce(_interact, blocks).T)
     return parts
 
 
@@ -133,6 +164,11 @@ def _block(variable: Variable, value: np.ndarray, dummies: bool) -> np.ndarray:
         return value == levels
     if variable.contrast in ("contr.treatment", "contr.SAS"):
         return value == (levels[:-1] if variable.contrast == "contr.SAS" else levels[1:])
+    if len(levels) > MAX_CONTRASTED:
+        raise ValueError(
+            f"it has {len(levels):,} levels, and {variable.contrast} takes {MAX_CONTRASTED:,}. "
+            "Use numbers, or factor(x, ordered = FALSE)"
+        )
     return _contrasts(variable.contrast, len(levels)).take(value, axis=1)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,7 @@ from .parser import parse_expression
 from .syntax import Name, names_in
 from .table import Table
 from .terms import Expansion, Formula, expand, parse_formula
-from .values import (
-    Value,
-    blaming,
-    factorize,
-    kind,
-    missing_rows,
-)
+from .values import Value, blaming, factorize, kind, missing_rows
 
 
 @dataclass(frozen=True)
@@ -57,8 +52,7 @@ class Design:
     @property
     def response_variables(self) -> tuple[str, ...]:
         """The columns that ``response`` reads."""
-        names = names_in(self.outcome.expression) if self.outcome else []
-        return tuple(dict.fromkeys(filter(None, names)))
+        return tuple(names_read([self.outcome] if self.outcome else []))
 
     def replay(
         self, table: Table | None, env: Names | None = None, scope: Names | None = None
@@ -67,16 +61,34 @@ class Design:
 
         Other NA show as NaN in the parts.
         """
-        evaluator = self._evaluator(self.kinds, table, env, scope)
+        pieces = range(len(self.terms)) if table is None else table.gathered(self._plain_columns)
+        terms = [self.terms[piece] if isinstance(piece, int) else piece for piece in pieces]
+        predictors, kinds = self.predictors, self.kinds
+        if len(terms) < len(self.terms):  # runs are known to hold numbers, and need no more
+            left = {i for term in terms if isinstance(term, Term) for i in term.variables}
+            predictors = {i: predictors[i] for i in sorted(left)}
+            kinds = {name: kinds[name] for name in names_read(predictors.values())}
+        evaluator = self._evaluator(kinds, table, env, scope)
         values, factors = {}, []
-        for position, variable in self.predictors.items():
+        for position, variable in predictors.items():
             value = _replayed(evaluator, variable)
             if variable.levels is None:
                 values[position] = same_numbers(variable, value)
             else:
                 factors.append(same_levels(variable, variable.levels, value))
                 values[position] = factors[-1].codes
-        return encode_terms(self.terms, self.predictors, values), any_missing(factors)
+        return encode_terms(terms, predictors, values), any_missing(factors)
+
+    @cached_property
+    def _plain_columns(self) -> tuple[str | None, ...]:
+        """For each term, the column of numbers that is all of it, or None."""
+        names: dict[tuple[int, ...], str] = {
+            (position,): variable.expression.text
+            for position, variable in self.predictors.items()
+            if isinstance(variable.expression, Name) and variable.is_plain
+        }
+        numeric = {term: name for term, name in names.items() if self.kinds[name] == "numbers"}
+        return tuple(map(numeric.get, self.expansion.terms))
 
     def response(
         self, table: Table | None, env: Names | None = None, scope: Names | None = None
@@ -139,8 +151,7 @@ class Design:
         by_label = {variable.label: variable for variable in variables}
         predictors = {i: by_label[expansion.labels[i]] for i in sorted(expansion.used)}
         outcome = by_label[expansion.labels[0]] if formula.response else None
-        names = (name for variable in predictors.values() for name in names_in(variable.expression))
-        read = {name: (kinds or {}).get(name, ANYTHING) for name in names if name}
+        read = {name: (kinds or {}).get(name, ANYTHING) for name in names_read(predictors.values())}
         return cls(expansion, outcome, predictors, read, frozenset(outside))
 
     def to_dict(self) -> dict[str, Any]:
@@ -172,6 +183,11 @@ class Design:
             raise MassLikeError(
                 f"the saved formula is damaged ({problem}). Save the fit again."
             ) from None
+
+
+def names_read(variables: Iterable[Variable]) -> Iterable[str]:
+    """Each column or variable that these read, once."""
+    return {name: None for v in variables for name in names_in(v.expression) if name}
 
 
 def any_missing(values: Iterable[Value]) -> np.ndarray | None:

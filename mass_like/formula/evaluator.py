@@ -7,11 +7,12 @@ import numpy as np
 
 from ..errors import MassLikeError, suggestion
 from .deparser import brief, deparse
-from .factor import Factor, Text, text_of
+from .factor import Factor, Text
 from .functions import CONSTANTS, Function, Learned, find_function, pinned
 from .functions.vectors import select_columns, subscript
 from .syntax import EMPTY, Call, Chain, Constant, Expr, Missing, Name, call, names_in
 from .table import Table, as_array, as_table, is_frame
+from .text import text_of
 from .values import (
     Value,
     as_value,

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,8 @@ import pandas as pd
 from .deparser import number_text
 from .terms import MAX_COLUMNS
 
-_FEW = 16  # levels for which a pass over the rows each beats hashing or counting
-_GLANCE = 2048  # rows that usually show every level, so that the rest need no counting
+FEW = 16  # levels for which a pass over the rows each beats hashing or counting
+GLANCE = 2048  # rows that usually show every level, so that the rest need no counting
 
 # The English order of ASCII's punctuation, which comes before digits and letters.
 _PUNCTUATION = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
@@ -48,7 +49,7 @@ class Factor:
 
     def spread(self, by_level: Any, missing: Any) -> np.ndarray:
         """One value per row, from one per level."""
-        return _looked_up(self.codes, np.asarray(by_level), missing)
+        return looked_up(self.codes, np.asarray(by_level), missing)
 
     def recoded(self, positions: Sequence[int] | np.ndarray, n_levels: int) -> np.ndarray:
         """The codes once level ``i`` has moved to ``positions[i]``; -1 makes it NA."""
@@ -106,6 +107,7 @@ def level_name(level: Any) -> str:
     return str(level).removesuffix(" 00:00:00") if isinstance(level, pd.Timestamp) else str(level)
 
 
+@lru_cache(maxsize=1024)
 def collation_key(text: str) -> tuple[str, str, str]:
     """Sorts as English does on any machine: by letters, then accents, then lower case first."""
     decomposed = unicodedata.normalize("NFKD", text)
@@ -137,50 +139,11 @@ def as_text(factor: Factor) -> Text:
     return Text(factor.codes, factor.levels, factor.names, dtype=factor.dtype)
 
 
-def text_of(labels: Any) -> Text:
-    """Code a NumPy or pandas array of text."""
-    if isinstance(labels, np.ndarray):
-        codes, levels = _few_labels(labels) or pd.factorize(labels)
-    else:
-        codes, levels = labels.factorize()
-    plain = [level.item() if isinstance(level, np.generic) else level for level in as_list(levels)]
-    dtype = None if isinstance(labels.dtype, np.dtype) and labels.dtype != object else labels.dtype
-    return as_text(labelled(codes, plain, dtype=dtype))
-
-
-def _few_labels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """Code many rows by comparing them with the few labels seen at a glance, if those are all."""
-    if len(labels) <= _GLANCE:
-        return None
-    labels = np.ascontiguousarray(labels)
-    if labels.dtype == object:  # equal labels are mostly one object, at one address
-        keys = np.frombuffer(labels.tobytes(), np.intp)
-    else:
-        letters = labels.view(np.uint32).reshape(len(labels), -1)
-        keys = np.einsum(
-            "ij,j", letters, np.full(letters.shape[1], 31, np.uint32).cumprod(dtype=np.uint32)
-        )
-    step = len(labels) // _GLANCE
-    seen, first = np.unique(keys[::step], return_index=True)
-    if len(seen) > _FEW:
-        return None
-    found = np.zeros(len(labels), np.int8)
-    for place, key in enumerate(seen, 1):
-        found += (keys == key).view(np.int8) * np.int8(place)
-    found -= 1
-    examples = labels[first * step]
-    if found.min() < 0 or (
-        labels.dtype != object and (examples.take(found).view(np.uint32) != letters.ravel()).any()
-    ):
-        return None
-    codes, levels = pd.factorize(examples)
-    return _looked_up(found, codes.astype(np.int8), -1), levels
-
-
 def sorted_text(text: Factor) -> Factor:
     _check_count(len(text.levels))
     order = sorted(range(len(text.names)), key=lambda level: collation_key(text.names[level]))
-    return Factor(text.codes, text.levels, text.names, dtype=text.dtype).select(order)
+    factor = Factor(text.codes, text.levels, text.names, dtype=text.dtype)
+    return factor if order == sorted(order) else factor.select(order)
 
 
 def sorted_numbers(values: Any) -> Factor:
@@ -212,11 +175,12 @@ def _small_range(values: np.ndarray) -> Factor | None:
     if len(present) < span:
         positions = np.zeros(span, code_type(len(present)))
         positions[present] = range(len(present))
-        codes = _looked_up(codes, positions, -1)
+        codes = looked_up(codes, positions, -1)
     return labelled(codes, [type(low)(low + code) for code in present])
 
 
-def _looked_up(codes: np.ndarray, by_level: np.ndarray, missing: Any) -> np.ndarray:
+def looked_up(codes: np.ndarray, by_level: np.ndarray, missing: Any) -> np.ndarray:
+    """``by_level[codes]``, with ``missing`` for -1."""
     lookup = np.append(by_level, np.asarray(missing, by_level.dtype))
     if lookup.itemsize == codes.itemsize == 1:  # several times as fast as take
         table = lookup[:-1].tobytes().ljust(256, lookup[-1:].tobytes())
@@ -226,11 +190,11 @@ def _looked_up(codes: np.ndarray, by_level: np.ndarray, missing: Any) -> np.ndar
 
 def _present(codes: np.ndarray, n_levels: int, rows: np.ndarray | None) -> list[int]:
     seen = np.zeros(n_levels + 1, bool)  # the last is for NA
-    step = len(codes if rows is None else rows) // _GLANCE + 1
+    step = len(codes if rows is None else rows) // GLANCE + 1
     seen[codes[::step] if rows is None else codes[rows[::step]]] = True
     if step > 1 and len(unseen := np.flatnonzero(~seen[:-1])):
         codes = codes if rows is None else codes[rows]
-        seen[codes if len(unseen) > _FEW else [k for k in unseen.tolist() if k in codes]] = True
+        seen[codes if len(unseen) > FEW else [k for k in unseen.tolist() if k in codes]] = True
     return seen[:-1].nonzero()[0].tolist()
 
 

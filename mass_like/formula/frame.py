@@ -1,12 +1,13 @@
 """A formula's variables on all rows of the data: R's model frame."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.columns import SMALL
 from ..errors import MassLikeError, listing
-from .coding import Variable, encode_terms
+from .coding import Variable, encode_terms, unlearned
 from .design import Design, any_missing, check_length
 from .evaluator import Evaluator, Names
 from .factor import Factor, Logical, Text, sorted_text
@@ -28,8 +29,9 @@ class ModelFrame:
     response: Factor | None
     expansion: Expansion
     variables: list[Variable]  # levels are not yet learned
-    values: list[Value]
-    evaluator: Evaluator  # its table makes pandas protect the views in `values`
+    values: list[Value]  # None for a column that is only in a run
+    pieces: Sequence[int | np.ndarray]  # the terms' numbers, with a matrix for each run of columns
+    evaluator: Evaluator
 
     @property
     def response_name(self) -> str | None:
@@ -38,19 +40,27 @@ class ModelFrame:
     def missing(self, floats: bool = True) -> np.ndarray | None:
         """A mask (n,) of the rows with an NA in any variable, or None if there are none.
 
-        With ``floats=False``, numbers whose NaN will show in the encoded parts are not scanned.
+        With ``floats=False``, numbers whose NaN will show in the encoded parts are not scanned,
+        unless they are so few that it costs nothing.
         """
+        floats = floats or self.n_rows * len(self.values) <= SMALL
         used = self.expansion.used
-        return any_missing(
+        values = [
             value
             for position, value in enumerate(self.values)
-            if floats or position not in used or isinstance(value, Factor)
-        )
+            if value is not None and (floats or position not in used or isinstance(value, Factor))
+        ]
+        if floats:
+            values += [Matrix(piece) for piece in self.pieces if not isinstance(piece, int)]
+        return any_missing(values)
 
     def missing_in(self, row: int) -> str:
         """The first variable that is NA in this row; empty if none is."""
-        pairs = zip(self.expansion.labels, self.values, strict=True)
-        return next((label for label, value in pairs if is_na(value)[row]), "")
+        for variable, value in zip(self.variables, self.values, strict=True):
+            value = self.evaluator.evaluate(variable.expression).value if value is None else value
+            if is_na(value)[row]:
+                return variable.label
+        return ""
 
     def encode(
         self, keep: np.ndarray | None = None, levels: Mapping[int, tuple[str, ...]] | None = None
@@ -65,6 +75,9 @@ class ModelFrame:
         predictors, values = {}, {}
         for position in sorted(self.expansion.used):
             variable, value = self.variables[position], self.values[position]
+            if value is None:
+                predictors[position] = variable
+                continue
             if isinstance(value, Factor):
                 if levels and position in levels:
                     names = levels[position]
@@ -78,12 +91,17 @@ class ModelFrame:
                 variable, value = variable._replace(suffixes=_suffixes(value)), value.values
             predictors[position], values[position] = variable, value
         design = self._design(predictors)
-        return design, encode_terms(design.terms, predictors, values)
+        terms = [design.terms[piece] if isinstance(piece, int) else piece for piece in self.pieces]
+        return design, encode_terms(terms, predictors, values)
 
     def _design(self, predictors: dict[int, Variable]) -> Design:
-        evaluator = self.evaluator
-        names = (name for variable in predictors.values() for name in names_in(variable.expression))
-        kinds = {name: source_kind(evaluator.meanings(name)) for name in names if name}
+        evaluator, kinds = self.evaluator, dict[str, str]()
+        for position, variable in predictors.items():
+            if self.values[position] is None and isinstance(variable.expression, Name):
+                kinds.setdefault(variable.expression.text, "numbers")
+            else:
+                for name in filter(None, names_in(variable.expression)):
+                    kinds[name] = source_kind(evaluator.meanings(name))
         outside = frozenset(evaluator.outside)
         columns = evaluator.sources.keys() - outside if outside else ()
         fingerprints = {name: fingerprint(evaluator.sources[name]) for name in columns}
@@ -95,10 +113,11 @@ class ModelFrame:
         n_kept = self.n_rows if keep is None else len(keep)
         if not n_kept:
             raise MassLikeError("no rows are left. Check the data, subset and missing values.")
+        everywhere = factor.names
         if not isinstance(factor, Logical):
             factor = factor.drop_unused(keep)
         if isinstance(factor, Text):
-            check_text(label, factor.names, n_kept)
+            check_text(label, factor.names, n_kept, everywhere)
             factor = sorted_text(factor)
         if len(factor.names) < 2:
             found = f"only the level {listing(factor.names)}" if factor.names else "only NA"
@@ -133,29 +152,34 @@ def model_frame(
     if table is None and expansion.variables:
         evaluator.count_rows(expansion.variables[0])
     response = None
-    variables, values = [], []
-    for position, (expr, label) in enumerate(
-        zip(expansion.variables, expansion.labels, strict=True)
-    ):
+    variables, values = list(unlearned(expansion)), list[Value]([None] * len(expansion.labels))
+    pieces, pending = _gathered(expansion, table)
+    for position in pending:
+        expr, label = expansion.variables[position], expansion.labels[position]
         is_response = groups and position == 0 and expansion.formula.response is not None
         is_used = position in expansion.used
         if not (is_used or is_response) and isinstance(expr, Name) and expr.text in (table or ()):
             assert table is not None
-            variables.append(Variable(label, expr))
-            values.append(table.column(expr.text))  # only its NA matter, whatever it holds
+            values[position] = table.column(expr.text)  # only its NA matter, whatever it holds
             continue
-        variable, value = _evaluate(evaluator, expr, label, table)
+        if isinstance(expr, Name) and table is not None and expr.text in table:
+            value = evaluator.column(expr.text)
+        else:
+            variables[position], value = _evaluate(evaluator, expr, label, table)
         if is_response:
             with blaming(f"'{label}' as the groups"):
                 value = response = factorize(value)
         else:
             value = _as_predictor(label, value)
-        if isinstance(value, Factor) and isinstance(expr, Name):
+        if isinstance(value, Factor):
             warn_of_lookalikes(label, value)
-        variables.append(variable)
-        values.append(value)
+        values[position] = value
+    if evaluator.outside and table is not None:  # Design fingerprints all that was read
+        for name in filter(table.__contains__, expansion.lone_names):
+            evaluator.column(str(name))
     evaluator.env, evaluator.scope = {}, {}  # let go of the caller's variables
-    return ModelFrame(evaluator.n_rows or 0, response, expansion, variables, values, evaluator)
+    n_rows = evaluator.n_rows or 0
+    return ModelFrame(n_rows, response, expansion, variables, values, pieces, evaluator)
 
 
 def select_rows(
@@ -176,11 +200,23 @@ def select_rows(
         return positions(value, evaluator.n_rows)
 
 
+def _gathered(
+    expansion: Expansion, table: Table | None
+) -> tuple[Sequence[int | np.ndarray], Sequence[int]]:
+    """The terms as ``Table.gathered`` gives them, and the variables still to be evaluated."""
+    terms, everything = expansion.terms, range(len(expansion.labels))
+    pieces = range(len(terms)) if table is None else table.gathered(expansion.lone_names)
+    if len(pieces) == len(terms):
+        return pieces, everything
+    left = {i for piece in pieces if isinstance(piece, int) for i in terms[piece]}
+    if expansion.formula.response is not None:
+        left.add(0)
+    return pieces, sorted(left | (set(everything) - expansion.used))
+
+
 def _evaluate(
     evaluator: Evaluator, expr: Expr, label: str, table: Table | None
 ) -> tuple[Variable, Value]:
-    if isinstance(expr, Name) and table is not None and expr.text in table:
-        return Variable(label, expr), evaluator.column(expr.text)
     evaluator.learners = []
     value, replay = evaluator.evaluate(expr)
     check_length(

@@ -4,6 +4,8 @@ They read the levels, never the rows.
 """
 
 import re
+import unicodedata
+from functools import lru_cache
 
 from ..errors import MassLikeError, warn
 from .factor import Factor
@@ -16,15 +18,24 @@ _TYPED_NUMBER = re.compile(
     r"\s*[<>+−$€£-]{0,2}\s?[.,]?\d[\d.,' ]*([eE][+-]?\d+)?\s?[%€]?"
 ).fullmatch
 _FRACTION = re.compile(r"\d[.,]\d").search
-_MISSING_MARKS = {"", "?", "-", "--", ".", "na", "n/a", "nan", "null", "none", "missing", "#n/a"}
+_MISSING_MARKS = {"", "?", "-", "--", "na", "n/a", "nan", "null", "none", "missing", "#n/a"}
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\u200b\u2060\ufeff]").sub
 
 
+@lru_cache(maxsize=1024)
 def folded(name: str) -> str:
-    return name.strip().casefold()
+    """A label without what a reader would overlook: case, spacing, width and a closing period."""
+    plain = unicodedata.normalize("NFKC", _UNSEEN("", name))
+    return " ".join(plain.split()).casefold().removesuffix(".")
 
 
-def check_text(label: str, names: tuple[str, ...], n_rows: int) -> None:
-    """Refuse text with these distinct values if it is mostly numbers, or an identifier."""
+def check_text(
+    label: str, names: tuple[str, ...], n_rows: int, elsewhere: tuple[str, ...] = ()
+) -> None:
+    """Refuse text with these distinct values if it is mostly numbers, or an identifier.
+
+    The value to blame may stand ``elsewhere``, in a row that is not used.
+    """
     sample = names[:_SAMPLE]
     words = [name for name in sample if not _TYPED_NUMBER(name)]
     forcing = f"factor({label}) forces it to be {len(names):,} categories."
@@ -33,7 +44,7 @@ def check_text(label: str, names: tuple[str, ...], n_rows: int) -> None:
         or any(map(_FRACTION, sample))
         or not _MISSING_MARKS.isdisjoint(map(folded, words))
     ):
-        odd = next((name for name in names if not _PLAIN_NUMBER(name)), None)
+        odd = next((name for name in names + elsewhere if not _PLAIN_NUMBER(name)), None)
         cause = f"'{odd}' is not a number" if odd is not None else f"'{names[0]}' is stored as text"
         raise MassLikeError(
             f"'{label}' is text that is mostly numbers: {cause}. "
@@ -51,7 +62,8 @@ def warn_of_lookalikes(label: str, factor: Factor) -> None:
     for name in factor.names[:_SAMPLE]:
         if (first := seen.setdefault(folded(name), name)) != name:
             warn(
-                f"'{label}' has the labels '{first}' and '{name}', which differ only in case or "
-                "surrounding spaces, and are kept apart. If they mean the same, make them equal."
+                f"'{label}' has the labels {first!r} and {name!r}, which differ only in case, "
+                "spaces or such details, and are kept apart. If they mean the same, make them "
+                "equal."
             )
             return

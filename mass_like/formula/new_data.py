@@ -23,19 +23,11 @@ from .values import (
 )
 
 ANYTHING = "anything"
+NOT_DATES = "anything but dates"  # in a fit from R, whose unit of time is unknown
 _CODES = "numbered categories"  # new data may give their labels as plain numbers
 _AMBIGUOUS = "several columns"
-KINDS = {
-    "numbers",
-    "logicals",
-    "dates",
-    "text",
-    "categories",
-    "a matrix",
-    ANYTHING,
-    _CODES,
-    _AMBIGUOUS,
-}
+KINDS = {"numbers", "logicals", "dates", "text", "categories", "a matrix"}
+KINDS |= {ANYTHING, NOT_DATES, _CODES, _AMBIGUOUS}
 
 
 def source_kind(meanings: list[Value]) -> str:
@@ -56,8 +48,13 @@ def fingerprint(value: Value) -> int:
 def same_kind(name: str, value: Value, expected: str) -> Value:
     """A new column as the kind of value that it was in the fit."""
     found = kind(value)
-    if expected in (found, ANYTHING):
+    if expected in (found, ANYTHING) or (expected == NOT_DATES and found != "dates"):
         return value
+    if expected == NOT_DATES:
+        raise MassLikeError(
+            f"column '{name}' holds dates, and the fit from R does not record whether it counted "
+            "days (Date) or seconds (POSIXct). Give the column as those numbers, from 1970."
+        )
     if expected == _AMBIGUOUS:
         raise MassLikeError(
             f"the formula uses different columns named '{name}', so new data cannot supply them. "
@@ -68,6 +65,9 @@ def same_kind(name: str, value: Value, expected: str) -> Value:
             return factorize(value)
     if (expected, found) == ("text", "categories"):
         return as_text(value)
+    if (expected, found) == ("logicals", "categories") and {*value.names} <= {"FALSE", "TRUE"}:
+        true = value.spread(np.array([name == "TRUE" for name in value.names], bool), False)
+        return with_missing(true, is_na(value))
     if "a matrix" not in (expected, found) and is_na(value).all():  # NA alone has no type
         if expected in ("text", "categories"):
             return as_text(labelled(np.full(len(value), -1), ()))
@@ -117,7 +117,7 @@ def same_levels(variable: Variable, levels: tuple[str, ...], value: Value) -> Fa
     if -1 in positions and (new := [factor.names[i] for i in factor.present() if positions[i] < 0]):
         alike = [level for level in levels if folded(level) == folded(new[0])]
         advice = (
-            f"'{new[0]}' differs from '{alike[0]}' only in case or surrounding spaces; correct it."
+            f"'{new[0]}' differs from '{alike[0]}' only in case, spaces or the like; correct it."
             if alike
             else "Correct or drop those rows, or fit on data that has every level."
         )

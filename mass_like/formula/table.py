@@ -2,22 +2,23 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import MassLikeError, suggestion
-from .factor import as_list, collation_key
+from .factor import as_list, labelled, sorted_text
+from .runs import ArrowRuns, PandasRuns, PolarsRuns, Runs
+
+_WIDE = 32  # columns; among fewer, looking for runs costs more than it saves
+_SHORTEST_RUN = 8
 
 
 class Table:
-    """Named columns of one length. ``index`` is the pandas row index, or None.
-
-    Columns are views of the data. Keep the table for as long as they are used: it is what makes
-    pandas copy a column before the owner changes it.
-    """
+    """Named columns of one length, as views of the data. ``index`` is pandas' row index."""
 
     def __init__(
         self,
@@ -25,12 +26,10 @@ class Table:
         n_rows: int,
         column_at: Callable[[int], Any],
         index: pd.Index | None = None,
+        runs: Runs | None = None,
     ) -> None:
-        self.names = tuple(map(str, names))
-        self.n_rows, self.column_at, self.index = n_rows, column_at, index
-        self._positions = dict(zip(self.names, range(len(self.names)), strict=True))
-        if len(self._positions) < len(self.names):
-            self._positions |= {name: -1 for name, n in Counter(self.names).items() if n > 1}
+        self.names, self._positions = _indexed(*names)
+        self.n_rows, self.column_at, self.index, self._runs = n_rows, column_at, index, runs
 
     def __contains__(self, name: object) -> bool:
         return name in self._positions
@@ -50,6 +49,32 @@ class Table:
         if position < 0:
             raise MassLikeError(f"the data has several columns named '{name}'. Rename them.")
         return position
+
+    def gathered(self, names: Sequence[str | None]) -> Sequence[int | np.ndarray]:
+        """These names in order: runs of numeric columns as matrices (n, k), and each of the rest
+        as its place in ``names``."""
+        if self._runs is None or len(names) < _WIDE:
+            return range(len(names))
+        positions = np.array([self._positions.get(name, -1) for name in names])
+        usable = np.append(self._runs.numeric(), False)[positions]
+        edges = np.flatnonzero(np.diff(usable, prepend=False, append=False)).reshape(-1, 2)
+        pieces: list[int | np.ndarray] = []
+        done = 0
+        for start, stop in edges[edges[:, 1] - edges[:, 0] >= _SHORTEST_RUN].tolist():
+            if (matrix := self._runs.matrix(positions[start:stop])) is not None:
+                pieces += [*range(done, start), matrix]
+                done = stop
+        return [*pieces, *range(done, len(names))]
+
+
+@lru_cache(maxsize=16, typed=True)
+def _indexed(*labels: Any) -> tuple[tuple[str, ...], dict[str | None, int]]:
+    """Columns' names, and the position of each: -1 if it is repeated."""
+    names = tuple(map(str, labels))
+    positions: dict[str | None, int] = dict(zip(names, range(len(names)), strict=True))
+    if len(positions) < len(names):
+        positions |= {name: -1 for name, n in Counter(names).items() if n > 1}
+    return names, positions
 
 
 def is_frame(data: object) -> bool:
@@ -73,9 +98,9 @@ def as_table(data: Any) -> Table:
     (('x', '7'), 2)
     """
     if isinstance(data, pd.DataFrame):
-        frame = data.copy(deep=False)
-        # The public frame[name] builds a Series, which costs twenty times as much.
-        return Table(as_list(frame.columns), len(frame), frame._get_column_array, frame.index)
+        # The public data[name] builds a Series, which costs twenty times as much.
+        names, column_at = as_list(data.columns), data._get_column_array
+        return Table(names, len(data), column_at, data.index, PandasRuns(data))
     if isinstance(data, Table):
         return data
     if not is_frame(data):
@@ -90,8 +115,10 @@ def as_table(data: Any) -> Table:
     if _is_instance(data, "polars.LazyFrame"):
         data = data.collect()
     if _is_instance(data, "polars.DataFrame"):
-        return Table(data.columns, len(data), lambda i: as_array(data.to_series(i)))
-    return Table(data.column_names, len(data), lambda i: as_array(data.column(i)))
+        series = data.to_series
+        return Table(data.columns, len(data), lambda i: as_array(series(i)), None, PolarsRuns(data))
+    names = data.schema.names
+    return Table(names, len(data), lambda i: as_array(data.column(i)), None, ArrowRuns(data))
 
 
 def as_array(column: Any) -> Any:
@@ -106,6 +133,8 @@ def as_array(column: Any) -> Any:
         return np.asarray(column) if type(column) is pd.arrays.NumpyExtensionArray else column
     if isinstance(column, range):
         return np.arange(column.start, column.stop, column.step)
+    if isinstance(column, list | tuple) and column and isinstance(column[0], str):
+        return np.fromiter(column, object, len(column))  # three times as quick as array
     if isinstance(column, list | tuple | set | frozenset):
         return np.array(list(column), dtype=object)
     if _is_instance(column, "polars.Series"):
@@ -117,8 +146,11 @@ def as_array(column: Any) -> Any:
 
 def _is_instance(value: object, *classes: str) -> bool:
     """``isinstance`` that imports nothing: a library that is not loaded has made no values."""
-    paths = (path.split(".") for path in classes)
-    return any(isinstance(value, getattr(sys.modules.get(lib), name, ())) for lib, name in paths)
+    for path in classes:
+        library, _, name = path.partition(".")
+        if isinstance(value, getattr(sys.modules.get(library), name, ())):
+            return True
+    return False
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> Table:
@@ -138,16 +170,25 @@ def _from_mapping(data: Mapping[Any, Any]) -> Table:
 
 def _from_polars(column: Any) -> Any:
     polars = sys.modules["polars"]
-    if column.dtype.is_float():
+    if column.dtype.is_float() or (column.dtype == polars.Int64 and not column.null_count()):
         return column.to_numpy()
-    if column.dtype == polars.Object:
+    if column.dtype == polars.Object or str(column.dtype).endswith("Int128"):  # unknown to Arrow
         return as_array(column.to_list())
-    if column.dtype == polars.Enum:  # its order is declared, but is no ranking
-        return _from_arrow(column.to_arrow()).as_unordered()
-    if column.dtype == polars.Categorical:  # its order is only that of first appearance
-        labels = _from_arrow(column.to_arrow()).remove_unused_categories()
-        return labels.reorder_categories(sorted(labels.categories, key=collation_key))
-    return _from_arrow(column.to_arrow())
+    if not isinstance(column.dtype, polars.Enum | polars.Categorical):
+        return _from_arrow(column.to_arrow())
+    coded = column.to_arrow()
+    codes = coded.indices.cast("int32")
+    codes = (codes.fill_null(-1) if codes.null_count else codes).to_numpy()
+    factor = labelled(codes, coded.dictionary.to_pylist())
+    if isinstance(column.dtype, polars.Categorical):  # its order is only that of first appearance
+        factor = sorted_text(factor.drop_unused())
+    return pd.Categorical.from_codes(factor.codes, dtype=_categories(factor.names), validate=False)
+
+
+@lru_cache(maxsize=64)
+def _categories(names: tuple[str, ...]) -> pd.CategoricalDtype:
+    """Building this takes as long as a small fit does."""
+    return pd.CategoricalDtype(list(names))
 
 
 def _from_arrow(column: Any) -> Any:

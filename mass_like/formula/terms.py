@@ -57,6 +57,15 @@ class Expansion:
     terms: tuple[tuple[int, ...], ...]
     intercept: bool
 
+    def __hash__(self) -> int:
+        return hash(self.labels)
+
+    @cached_property
+    def lone_names(self) -> tuple[str | None, ...]:
+        """For each term, the name that is all of it, or None."""
+        lone = (self.variables[term[0]] if len(term) == 1 else None for term in self.terms)
+        return tuple(expr.text if isinstance(expr, Name) else None for expr in lone)
+
     @cached_property
     def used(self) -> frozenset[int]:
         """The variables that are in a term."""

@@ -10,8 +10,6 @@ A value is one of:
 What is wrong with a value is raised as a plain ``ValueError``; ``blaming`` adds whose it is.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -20,12 +18,15 @@ import pandas as pd
 
 from ..errors import MassLikeError
 from .deparser import brief
-from .factor import Factor, Text, as_list, labelled, sorted_numbers, sorted_text, text_of
+from .factor import Factor, Text, as_list, labelled, sorted_numbers, sorted_text
 from .syntax import Call, Expr, call, literal
 from .table import Table, as_array
+from .text import text_of
 
 Value: TypeAlias = Any
 
+_FAULTS = (ValueError, TypeError, LookupError, ArithmeticError, MemoryError, RecursionError)
+_TOO_LARGE = "it does not fit in memory. Use fewer columns, or fit in chunks"
 _DAY = np.timedelta64(1, "D")
 _NUMBERS = {"floating", "mixed-integer-float", "decimal", "empty"}
 _DATES = {"date", "datetime", "datetime64"}
@@ -42,23 +43,20 @@ class Matrix:
         return len(self.values)
 
 
-@contextmanager
-def blaming(subject: str | Expr) -> Iterator[None]:
-    """Turn a fault in a value into a refusal that names ``subject``."""
-    try:
-        yield
-    except MassLikeError:
-        raise
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        ArithmeticError,
-        MemoryError,
-        RecursionError,
-    ) as error:
-        subject = subject if isinstance(subject, str) else brief(subject)
-        raise MassLikeError(f"cannot use {subject}: {str(error).rstrip('.')}.") from None
+class blaming:
+    """Turns a fault in a value into a refusal that names ``subject``. Use it in ``with``."""
+
+    def __init__(self, subject: str | Expr) -> None:
+        self.subject = subject
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, _FAULTS) and not isinstance(error, MassLikeError):
+            subject = self.subject if isinstance(self.subject, str) else brief(self.subject)
+            fault = _TOO_LARGE if isinstance(error, MemoryError) else str(error).rstrip(".")
+            raise MassLikeError(f"cannot use {subject}: {fault}.") from None
 
 
 def as_value(column: Any) -> Value:
@@ -81,7 +79,7 @@ def as_value(column: Any) -> Value:
             return column
         if dtype.kind == "c":
             raise ValueError("it holds complex numbers. Use their real and imaginary parts")
-        return _from_objects(column) if dtype.kind == "O" else text_of(column.astype(str))
+        return _from_objects(column) if dtype.kind == "O" else text_of(_as_str(column))
     if isinstance(dtype, pd.SparseDtype):
         return as_value(np.asarray(column))
     if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
@@ -93,6 +91,11 @@ def as_value(column: Any) -> Value:
     if dtype.kind == "m":
         return pd.TimedeltaIndex(column).to_numpy()
     return text_of(column) if dtype.type is str else _from_objects(np.asarray(column, object))
+
+
+def _as_str(column: np.ndarray) -> np.ndarray:
+    """NumPy's text of variable width can hold NA, and has no cast to a fixed width."""
+    return column.astype(object if column.dtype.kind == "T" else str, copy=False)
 
 
 def _from_objects(column: np.ndarray) -> Value:
@@ -117,7 +120,7 @@ def _from_objects(column: np.ndarray) -> Value:
 
 def with_missing(values: np.ndarray, missing: np.ndarray | None) -> Value:
     """Logicals or integers, with NA where ``missing``."""
-    if missing is None or not missing.any():
+    if missing is None or not np.count_nonzero(missing):
         return values
     masked = pd.arrays.BooleanArray if values.dtype == bool else pd.arrays.IntegerArray
     return masked(values, np.broadcast_to(missing, values.shape).copy())
@@ -205,7 +208,7 @@ def missing_rows(value: Value) -> np.ndarray | None:
     else:
         mask = np.isnan(numbers(value)) if value.dtype.kind == "f" else pd.isna(value)
         mask = mask.reshape(len(mask), -1).any(axis=1) if mask.ndim > 1 else mask
-    return mask if mask.any() else None
+    return mask if np.count_nonzero(mask) else None
 
 
 def is_na(value: Value) -> np.ndarray:

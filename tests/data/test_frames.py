@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -184,7 +185,8 @@ def test_levels_keep_their_type_and_get_r_names(values, levels, names):
         np.array([False, True]),
         np.array(["a", "bb", "c"]),
         np.array(["ca", "da", "db"], object),
-        np.array(["\u0430b", "\u044fa"]),  # equal as sums of letters weighted by powers of 31
+        np.array([f"g{i:03}" for i in range(200)]),
+        np.array([f"g{i:03}" for i in range(200)], object),
     ],
     ids=lambda labels: str(labels[:3]),
 )
@@ -195,6 +197,30 @@ def test_fast_coding_equals_sorting(labels, rare):
     factor = as_factor(labels[codes].repeat(2)[::2], "grouping")
     assert list(factor.levels) == labels.tolist()
     np.testing.assert_array_equal(factor.codes, codes)
+
+
+@pytest.mark.parametrize(
+    "kind", [np.array, list, pl.Series, pa.array, partial(pd.array, dtype="string")]
+)
+def test_long_text_whose_blocks_have_other_labels(kind):
+    codes = np.sort(np.random.default_rng(0).integers(150, size=300_000))[::-1].copy()
+    labels = [f"g{code:03}" for code in codes.tolist()]
+    if kind is not np.array:
+        labels[200_000], codes[200_000] = None, -1
+    np.testing.assert_array_equal(as_factor(kind(labels), "grouping").codes, codes)
+
+
+@pytest.mark.parametrize(
+    "other", ["Yes", "yes.", "ｙｅｓ", "yes\u00a0", "y\u200bes", "\x1b[32myes"]
+)
+def test_lookalikes_are_pointed_out_inside_functions_too(other):
+    with pytest.warns(MassLikeWarning, match="differ only"):
+        model_matrix("~ as.factor(a)", {"a": ["yes", "no", other]})
+
+
+def test_the_text_to_blame_may_be_in_a_dropped_row():
+    with pytest.raises(MassLikeError, match="'kg' is not a number"):
+        model_matrix("y ~ x", {"y": [None, 1, 2], "x": ["kg", "1.5", "2.5"]})
 
 
 @pytest.mark.parametrize("values", ["abc", None, len, np.ones((3, 2)), np.arange(200_000) / 7])

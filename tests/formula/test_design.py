@@ -86,9 +86,9 @@ def test_plain_columns_are_views():
 def test_missing_values():
     frame = frame_of("y ~ x + gaps")
     assert list(np.flatnonzero(frame.missing())) == [0, 7, 14, 21, 28]
-    assert frame.missing(floats=False) is None
+    assert frame_of("y ~ x + gaps", pd.concat([DATA] * 400)).missing(floats=False) is None
     assert frame.missing_in(7) == "gaps"
-    assert frame_of("y ~ x - gaps").missing(floats=False).sum() == 5
+    assert frame_of("y ~ x - gaps", pd.concat([DATA] * 400)).missing(floats=False).sum() == 2000
     assert np.isnan(fitted("y ~ a:gaps")[1][0]).all()
 
 
@@ -132,7 +132,7 @@ def test_whole_numbers_match_their_levels_as_floats():
     ("terms", "new", "message"),
     [
         ("ch", {"ch": ["u", "new"]}, "'ch' has the new level.* 'new'"),
-        ("ch", {"ch": ["U "]}, "only in case or surrounding spaces"),
+        ("ch", {"ch": ["U "]}, "only in case, spaces"),
         ("as.numeric(a)", {"a": ["top"]}, "new level.* 'top'"),
         ("x + z", {"X": [1], "z": [1]}, "no column 'x'.*Did you mean 'X'"),
         ("x", {"x": ["1", "?"]}, r"'x'.*was numbers.*'\?'"),
@@ -217,6 +217,7 @@ def test_functions_come_from_env_but_never_from_the_caller():
         ("mean(x)", "1 value.*30 rows"),
         ("factor(x):factor(z):factor(day):factor(-x)", "100,000 columns"),
         ("I(x + 1:1e12)", "at most"),
+        ("I(1:1e5 %*% matrix(1:1e5, 1))", "cells"),
     ],
 )
 def test_refusals(terms, message):
@@ -260,6 +261,16 @@ def test_a_damaged_record_is_refused():
     for damaged in [None, [], {}, *(record | change for change in changes)]:
         with pytest.raises(MassLikeError, match="damaged"):
             Design.from_dict(damaged)
+
+
+def test_full_contrasts_have_a_limit():
+    with pytest.raises(MassLikeError, match="30,000 levels"):
+        model_matrix("~ ordered(x)", {"x": np.arange(30_000)})
+
+
+def test_categories_of_logicals_stand_in_for_logicals():
+    design, matrix = fitted("y ~ flag + I(x * flag)")
+    np.testing.assert_array_equal(replayed(design, DATA.astype({"flag": "category"})), matrix)
 
 
 def test_subset():

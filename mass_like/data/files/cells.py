@@ -18,6 +18,8 @@ _DATE_SHAPE = (
     rf"|^(\d\d?[-/. ](\d\d?|{_MONTH})[-/. ]|{_MONTH} \d\d?,? )\d{{4}}$"
 )
 _DATE_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_ERROR_CELL = r"^#(N/A|NAME\?|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|#+)$"
+_ISO_DATE = r"^\d{4}-\d\d-\d\d"
 _MOST_MARKERS = 3  # more distinct words than this, and a column is text that has numbers in it
 
 
@@ -55,12 +57,22 @@ def doubt_about(name: str, column: pa.ChunkedArray, rows_above: int = 0) -> str 
             f"{start}: dates such as '{texts[0]}' have no single reading as day, month and year. "
             "Write them as 2024-01-31."
         )
-    odd = texts.filter(pc.invert(pc.match_substring_regex(texts, _PLAIN_NUMBER)))
-    if not len(odd):
+
+    def first(odd: pa.Array) -> str:
+        return f"'{odd[0]}' in row {rows_above + pc.index(column, odd[0]).as_py() + 1}"
+
+    if len(errors := texts.filter(pc.match_substring_regex(texts, _ERROR_CELL))):
+        return (
+            f"column '{name}' has the spreadsheet error {first(errors)}, which is read as a label. "
+            "Correct it, or give it as na (--na)."
+        )
+    if 0 < 2 * len(odd := _unlike(texts, _ISO_DATE)) < len(texts):
+        return f"{start} because of {first(odd)}, among dates. Write it as 2024-01-31."
+    if not len(odd := _unlike(texts, _PLAIN_NUMBER)):
         odd = texts.filter(pc.match_substring(texts, "."))  # points, where commas were expected
     if not len(odd):
         return None
-    start += f" because of '{odd[0]}' in row {rows_above + pc.index(column, odd[0]).as_py() + 1}"
+    start += f" because of {first(odd)}"
     if _all_match(odd, _DECORATED_NUMBER):
         return (
             f"{start}. If these are numbers, name their decimal mark with decimal=',' or "
@@ -72,6 +84,10 @@ def doubt_about(name: str, column: pa.ChunkedArray, rows_above: int = 0) -> str 
             "if it is a unit or a note, remove it."
         )
     return None
+
+
+def _unlike(texts: pa.Array, pattern: str) -> pa.Array:
+    return texts.filter(pc.invert(pc.match_substring_regex(texts, pattern)))
 
 
 def _composed(texts: pa.Array) -> pa.Array:

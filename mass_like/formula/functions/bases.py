@@ -9,7 +9,7 @@ from ...errors import warn
 from ..terms import MAX_COLUMNS
 from ..values import Matrix, Value, kind, matrix, numbers
 from .arithmetic import mean_of_known
-from .calling import Learned, count, flag
+from .calling import Learned, check_cells, count, flag
 
 
 def scale(x: Value, center: Value = True, scale: Value = True) -> Value:
@@ -57,6 +57,7 @@ def poly(
     columns = [column.astype(float) for v in (x, *others) for column in matrix(v).values.T]
     if math.comb(top + len(columns), top) > MAX_COLUMNS:
         raise ValueError(f"it has more than {MAX_COLUMNS:,} columns. Lower the degree")
+    check_cells(len(x), math.comb(top + len(columns), top))
     if flag(raw):
         powers = [column ** np.arange(top + 1)[:, None] for column in columns]
         return Learned(_products(powers, top), {"degree": top, "raw": True}, False)
@@ -172,4 +173,5 @@ def _knots(
                 inner[inner == end] = end + (nearest(inner[inner != end]) - end) / 8
     if not ((inner > ends[0]) & (inner < ends[1])).all():
         raise ValueError("its knots must lie between the boundary knots. Lower df, or give knots")
+    check_cells(len(x), len(inner) + least_df)
     return inner, ends, bool(n_inner) or boundary is None

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import listing
+from ..coding import MAX_CELLS
 from ..factor import Factor, Text
 from ..syntax import Call, Name
 from ..values import Value, labels, numbers
@@ -50,14 +51,16 @@ class Function:
     reads_levels: Callable[[Factor], bool] = never
 
     @cached_property
-    def _parameters(self) -> Mapping[str, inspect.Parameter]:
-        return inspect.signature(self.apply).parameters
+    def _parameters(self) -> tuple[Mapping[str, inspect.Parameter], list[str], list[str]]:
+        """All parameters, the names of those that go by position, and all names but the dots."""
+        parameters = inspect.signature(self.apply).parameters
+        slots = [p.name for p in parameters.values() if p.kind is p.POSITIONAL_OR_KEYWORD]
+        known = [p.name for p in parameters.values() if p.kind is not p.VAR_POSITIONAL]
+        return parameters, slots, known
 
     def call(self, expr: Call, values: list[Value]) -> Value:
         """Match arguments by name, then by a name's start, then by position."""
-        parameters = self._parameters.values()
-        slots = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
-        known = [p.name for p in parameters if p.kind is not p.VAR_POSITIONAL]
+        parameters, slots, known = self._parameters
         named: dict[str, Value] = {}
         rest: list[Value] = []
         tags: list[str] = []
@@ -75,7 +78,7 @@ class Function:
         for slot in slots:
             if slot not in named and rest:
                 named[slot] = rest.pop(0)
-            elif slot not in named and self._parameters[slot].default is inspect.Parameter.empty:
+            elif slot not in named and parameters[slot].default is inspect.Parameter.empty:
                 raise ValueError(f"the argument '{slot}' is missing")
         if len(known) == len(parameters) and rest:
             raise ValueError(f"it takes at most {len(slots)} argument(s)")
@@ -101,6 +104,12 @@ def count(value: Value, name: str, least: int, most: int = 1000) -> int:
     if not least <= given <= most:
         raise ValueError(f"'{name}' must be from {least} to {most:,}")
     return int(given)
+
+
+def check_cells(n_rows: int, n_columns: int) -> None:
+    """Refuse a matrix before it is made."""
+    if n_rows * n_columns > MAX_CELLS:
+        raise ValueError(f"it would fill more than {MAX_CELLS:,} cells. Use fewer columns")
 
 
 def flag(value: Value) -> bool:

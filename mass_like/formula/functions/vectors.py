@@ -9,7 +9,7 @@ from ...errors import suggestion
 from ..factor import Factor, Text, as_text, labelled
 from ..table import Table
 from ..values import Matrix, Value, kind, labels, matrix, numbers, take, truth, with_missing
-from .calling import MAX_VECTOR, common_length, count, flag, number, words
+from .calling import MAX_VECTOR, check_cells, common_length, count, flag, number, words
 
 
 def combine(*values: Value, tags: list[str]) -> Value:
@@ -53,10 +53,17 @@ def matrix_(data: Value, nrow: Value = None, ncol: Value = None, byrow: Value = 
     return Matrix(numbers(data).reshape(shape, order="C" if flag(byrow) else "F"))
 
 
+def as_vector(x: Value) -> Value:
+    if isinstance(x, Factor):
+        return as_text(labelled(x.codes, x.names))
+    return numbers(x) if kind(x) in ("a matrix", "dates") else x
+
+
 def matrix_product(x: Value, y: Value) -> Value:
     left, right = matrix(x), matrix(y)
     if left.values.shape[1] != len(right):
         raise ValueError(f"{left.values.shape[1]} columns cannot multiply {len(right)} rows")
+    check_cells(len(left), right.values.shape[1])
     return Matrix(left.values @ right.values.astype(float), right.names)
 
 
@@ -77,8 +84,11 @@ def seq(from_: Value = 1, to: Value = None, by: Value = None, length_out: Value 
     steps = (stop - start) / step + 1e-10 if step else -1
     if not 0 <= steps < MAX_VECTOR:
         raise ValueError(f"the sequence must reach its end in at most {MAX_VECTOR:,} steps")
-    values = start + np.arange(int(steps) + 1) * step
-    return np.minimum(values, stop) if step > 0 else np.maximum(values, stop)
+    values = np.arange(int(steps) + 1.0)
+    values *= step
+    values += start
+    values[-1] = min(values[-1], stop) if step > 0 else max(values[-1], stop)
+    return values
 
 
 def rep(x: Value, times: Value = None, each: Value = 1) -> Value:

@@ -129,6 +129,8 @@ def test_another_encoding_is_named_wherever_it_shows(encoding, rows):
         (['"1,234"', "5"], "'1,234'.*--decimal"),
         (['"1,5"', "5"], "'1,5'.*--decimal"),
         (["(1.5)", "$5"], "without units or brackets"),
+        (["u", "v", "#N/A"], "spreadsheet error '#N/A' in row 3"),
+        (["2024-01-05", "45300", "2024-01-07", "2024-01-08"], "'45300' in row 2, among dates"),
         (["01/02/2024", "03/04/2024"], "no single reading"),
     ],
 )
