@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mass_like as ml
-from mass_like.cli import inputs, main
+from mass_like.cli import main
 
 COMMAND = [sys.executable, "-m", "mass_like"]
 TITANIC = ["lda", "Survived ~ Age + Fare", "titanic"]
@@ -110,9 +110,8 @@ def test_large_files_are_fitted_in_batches(run, monkeypatch, tmp_path):
     (tmp_path / "iris").mkdir()
     for part, rows in enumerate(np.array_split(np.arange(150), 4)):
         ml.datasets.iris().iloc[rows].to_csv(f"iris/{part}.csv", index=False)
-    whole = run("qda", "Species ~ .", "./iris/")
-    monkeypatch.setattr(inputs, "_LARGEST_WHOLE", 0)
-    assert not isinstance(inputs.Inputs({}).data("./iris/", whole=False), pd.DataFrame)
+    whole = run("qda", "Species ~ .", "./iris/", "--in-memory")
+    monkeypatch.setattr("mass_like.models.intake.streaming.is_small", lambda _: False)
     assert run("qda", "Species ~ .", "./iris/") == whole
 
 

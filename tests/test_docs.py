@@ -25,5 +25,5 @@ def test_page(page, tmp_path, monkeypatch):
             exec(compile(code, page.name, "exec"), variables)
         for words in re.findall(r"^(?:.* && )?(?:\S*/)?mass-like (.*)", code, re.MULTILINE):
             assert main(shlex.split(words, comments=True)) == 0
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", BLOCK.sub("", text)):
         assert (page.parent / link).exists(), link

@@ -1,5 +1,6 @@
 """The ``mass-like`` command."""
 
+import io
 import os
 import signal
 import sys
@@ -25,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(sys.argv[1:] if argv is None else argv)
     if argv is None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
     try:
         from .commands import run  # only now, so that --help loads no numerical library
 

@@ -1,7 +1,6 @@
 """The command's DATA and MODEL arguments."""
 
 import sys
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,6 @@ from ..errors import MassLikeError
 from ..models.fit import Fit
 
 _BUNDLED = ("iris", "titanic")
-_LARGEST_WHOLE = 2**25  # bytes; a smaller file is simply read
 
 
 @dataclass(frozen=True)
@@ -32,18 +30,13 @@ class Inputs:
         return file_chunks(sys.stdin.buffer if name == "-" else name, **self.options)
 
     def data(self, name: str, whole: bool = True) -> pd.DataFrame | FileChunks:
-        """A frame or, if that is allowed and the files are large, their chunks."""
+        """A frame or, unless it must be ``whole``, chunks. A fit reads small files whole anyway."""
         chunks = self.chunks(name)
-        sizes = (file.path.stat().st_size for file in chunks.files or () if file.path.is_file())
-        return _joined(chunks) if whole or sum(sizes) <= _LARGEST_WHOLE else chunks
-
-
-def _joined(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    first, *rest = list(chunks) or [pd.DataFrame()]
-    for frame in rest:
-        if odd := sorted(map(str, set(first.columns) ^ set(frame.columns))):
-            raise MassLikeError(f"only some of the files have column '{odd[0]}'. Make them alike.")
-    return pd.concat([first, *rest]) if rest else first
+        if not (whole or chunks.files is None):
+            return chunks
+        if (frame := chunks.whole if chunks.files is None else chunks.joined()) is None:
+            raise MassLikeError(f"'{name}' has no rows, or files whose columns or types differ.")
+        return frame
 
 
 def name_in_r(name: str) -> str:

@@ -108,7 +108,8 @@ def separate(moments: Moments, how: Estimator) -> tuple[Covariance, ...]:
             elif not how.has_ridge:  # a variance near zero would decide every row by itself
                 divisor = how.pooled_divisor(moments.total, n_groups)
                 root = np.where(constant, moments.pooled_root / np.sqrt(divisor), root)
-            constant = everywhere
+            is_flat = how.gamma and not how.alpha and constant.all()  # no trace to shrink to
+            constant = constant if is_flat else everywhere
         covariances.append(_shrunken(root, 1.0, constant, how, k))
     return tuple(covariances)
 

@@ -26,6 +26,7 @@ class _BlasThreads:
             if not self._users:
                 self._count = min((lib["num_threads"] for lib in _blas().info()), default=1)
                 self._limit = _blas().limit(limits=1)
+                _let_go()
             self._users += 1
         try:
             yield self._count
@@ -34,6 +35,7 @@ class _BlasThreads:
                 self._users -= 1
                 if not self._users:
                     self._limit.restore_original_limits()
+                    _let_go()
 
 
 @cache
@@ -43,10 +45,17 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _let_go() -> None:
+    """threadpoolctl 3.8 heeds only the thread that set a limit, but another may finish last."""
+    for library in _blas().lib_controllers:
+        if hasattr(library, "clear_controlling_thread"):
+            library.clear_controlling_thread()
+
+
 one_blas_thread = _BlasThreads().borrow
 
 
-def blas_for(p: int) -> AbstractContextManager[Any]:
+def blas_for(p: float) -> AbstractContextManager[Any]:
     """The threads for algebra on p x p matrices. BLAS's own pay only for large ones: they are slow
     to wake, and then spin for a while, on the cores that our threads need."""
     return one_blas_thread() if 24 < p <= 600 else nullcontext()

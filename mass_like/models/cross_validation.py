@@ -1,14 +1,17 @@
 """``CV=True``: downdates for most rows, and refits for the rest."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..core.columns import Array
-from ..core.holdout.refits import refit_each
+from ..core.covariance import Covariance
+from ..core.estimators import Estimator
+from ..core.holdout.downdates import linear_downdate, quadratic_downdate
+from ..core.holdout.refits import moments_without_each, refitted_densities
+from ..core.holdout.regularized_downdates import RegularizedDowndates
 from ..core.moments import Moments
-from ..core.scoring import Rule, apply, decide, to_posterior
+from ..core.scoring import apply, decide, to_posterior
 from ..core.threads import blas_for
 from ..display.progress import progress
 from ..errors import MassLikeError, listing, warn
@@ -44,11 +47,11 @@ def downdated(
     rows: Rows,
     moments: Moments,
     method: str,
-    downdate: Callable[[Array], Rule],
-    rule_of: Callable[[Moments], Rule],
+    how: Estimator,
+    fitted: Covariance | tuple[Covariance, ...],
 ) -> Array:
-    """``downdate`` takes the rows' groups; ``rule_of`` fits the model to other moments."""
-    sample = rows.sample
+    """Log densities (K, N) with each row left out; ``fitted`` is lda's covariance, or qda's."""
+    sample, shared = rows.sample, not isinstance(fitted, tuple)
     if method not in ("moment", "mle"):
         raise MassLikeError(
             f"cannot use leave-one-out CV with method '{method}'. Use evaluate(fit, cv=10)."
@@ -56,8 +59,16 @@ def downdated(
     if sample.weights is not None and (sample.weights % 1).any():
         raise MassLikeError("leave-one-out CV needs whole weights, as it leaves out one copy.")
     with np.errstate(all="ignore"), blas_for(sample.x.shape[1]):
-        densities = apply(downdate(sample.codes), sample.x)
-        if len(hard := np.flatnonzero(~np.isfinite(densities.sum(0)))):
-            refits = refit_each(sample, moments, hard, rule_of)
-            densities[:, hard] = np.transpose(list(progress(refits, "Leaving out", len(hard))))
+        if not how.is_plain:
+            rule = RegularizedDowndates(moments, sample.codes, shared).rule([how])
+        elif isinstance(fitted, tuple):
+            rule = quadratic_downdate(moments, fitted, how, sample.codes)
+        else:
+            rule = linear_downdate(moments, fitted, how, sample.codes)
+        densities = apply(rule, sample.x)
+        hard = np.flatnonzero(~np.isfinite(densities.sum(0)))
+        if len(hard):
+            rests = moments_without_each(sample, moments.spread, hard)
+            for i, rest in zip(hard, progress(rests, "Leaving out", len(hard)), strict=True):
+                densities[:, i] = refitted_densities(sample.x.read(i[None]), rest, how, shared)
     return densities

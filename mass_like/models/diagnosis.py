@@ -32,8 +32,8 @@ def _explain(error: Degenerate, training: Training) -> str:
     match error.cause:
         case "few rows" if (moments.counts % 1).any():
             return (
-                f"the weights count rows, and the smallest group's add up to {moments.counts.min():g}"
-                f", which is too few. If they are shares, multiply them by the number of rows."
+                f"weights count rows, and one group's add up to only {moments.counts.min():g}. "
+                "If they are shares, multiply them by the number of rows."
             )
         case "equal means":
             return (

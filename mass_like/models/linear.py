@@ -10,13 +10,9 @@ from ..core import rules
 from ..core.columns import Array
 from ..core.covariance import Covariance
 from ..core.distances import projected, shared_distances
-from ..core.estimators import Degenerate, Estimator, constant_columns, differing_columns, pooled
-from ..core.holdout.downdates import linear_downdate
-from ..core.holdout.regularized_downdates import RegularizedDowndates
-from ..core.moments import Moments
-from ..core.projection import Projection, centre_of, project
+from ..core.estimators import Estimator
+from ..core.projection import Projection, centre_of
 from ..core.scoring import Rule
-from ..core.subsets import moments_of_columns
 from ..display.rprint import matrix_text, vector_text
 from ..errors import MassLikeError, listing
 from . import options
@@ -129,27 +125,8 @@ class LinearFit(Fit):
         return Rule(len(counts) + axes.shape[1], values)
 
     def left_out_densities(self, rows: Rows) -> Array:
-        how, covariance = self.estimator, self.covariances("leave-one-out CV")[0]
-
-        def downdate(codes: Array) -> Rule:
-            if how.is_plain:
-                return linear_downdate(self.training.moments, covariance, how, codes)
-            return RegularizedDowndates(self.training.moments, codes).rule([replace(how, alpha=1)])
-
-        def rule_of(moments: Moments) -> Rule:
-            """A column that varied only in the row left out, such as a rare dummy, is ignored."""
-            flat = constant_columns(moments.pooled_root, moments.means, moments.total)
-            kept = np.flatnonzero(~flat | differing_columns(moments.means) | how.has_ridge)
-            if not len(kept):
-                raise Degenerate("constant")
-            rest = moments if len(kept) == len(flat) else moments_of_columns(moments, kept)
-            shares = moments.counts / moments.total
-            found = project(rest, pooled(rest, how), shares, how.mle, how.tol).axes
-            axes = np.zeros((len(flat), found.shape[1]))
-            axes[kept] = found
-            return rules.linear_rule(moments.means, centre_of(moments.means, shares), axes, 0)
-
-        return downdated(rows, self.training.moments, self.method, downdate, rule_of)
+        covariance = self.covariances("leave-one-out CV")[0]
+        return downdated(rows, self.training.moments, self.method, self.estimator, covariance)
 
     def printed_parts(self) -> list[str]:
         names, svd = self._discriminants, self.projection.svd

@@ -9,10 +9,7 @@ import pandas as pd
 from ..core import rules
 from ..core.columns import Array
 from ..core.covariance import Covariance, Full
-from ..core.estimators import Estimator, separate
-from ..core.holdout.downdates import quadratic_downdate
-from ..core.holdout.regularized_downdates import RegularizedDowndates
-from ..core.moments import Moments
+from ..core.estimators import Estimator
 from ..core.scoring import Rule
 from ..errors import MassLikeError, warn
 from . import options
@@ -97,20 +94,7 @@ class QuadraticFit(Fit):
         return rules.quadratic_rule(self.centres, self.fitted, method, counts, self.estimator.mle)
 
     def left_out_densities(self, rows: Rows) -> Array:
-        how = self.estimator
-
-        def downdate(codes: Array) -> Rule:
-            if how.is_plain:
-                return quadratic_downdate(self.training.moments, self.fitted, how, codes)
-            return RegularizedDowndates(self.training.moments, codes).rule([how])
-
-        def rule_of(moments: Moments) -> Rule:
-            covariances = separate(moments, how)
-            return rules.quadratic_rule(
-                moments.means, covariances, "plug-in", moments.counts, False
-            )
-
-        return downdated(rows, self.training.moments, self.method, downdate, rule_of)
+        return downdated(rows, self.training.moments, self.method, self.estimator, self.fitted)
 
     def printed_parts(self) -> list[str]:
         below = parameter_parts(self.estimator, self.training.call, self.tuning)

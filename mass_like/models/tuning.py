@@ -11,10 +11,14 @@ import numpy as np
 import pandas as pd
 
 from ..core.columns import Array
-from ..core.estimators import Estimator, pooled, separate
+from ..core.estimators import Degenerate, Estimator, pooled, separate
 from ..core.holdout.losses import LOSSES, mean_loss
+from ..core.holdout.refits import moments_without_each, refitted_densities
 from ..core.holdout.regularized_downdates import RegularizedDowndates
+from ..core.measure import Sample
+from ..core.moments import Moments
 from ..core.scoring import apply
+from ..core.threads import blas_for
 from ..display.progress import progress
 from ..errors import MassLikeError, listing
 from . import options
@@ -59,8 +63,8 @@ class Search:
         """The best model and the loss at every point. Ties go to the more regularized."""
         if self.loss is None:
             return self.grid[0], None
-        grid = [replace(how, alpha=1.0) for how in self.grid] if shared else self.grid
-        losses = _losses(grid, self.loss, training, prior, cost)
+        with blas_for(min(training.moments.total, len(training.design.columns))):
+            losses = _losses(self.grid, shared, self.loss, training, prior, cost)
         if np.isnan(losses).all():
             (pooled if shared else separate)(training.moments, self.grid[-1])  # may say why
             smallest = training.groups.names[training.moments.counts.argmin()]
@@ -89,7 +93,12 @@ def loss_name(loss: Any, cost: Any) -> str:
 
 
 def _losses(
-    grid: list[Estimator], loss: str, training: Training, prior: Array, cost: Array | None
+    grid: list[Estimator],
+    shared: bool,
+    loss: str,
+    training: Training,
+    prior: Array,
+    cost: Array | None,
 ) -> Array:
     """Each point's leave-one-out loss (G,): NaN if some row has no fit without it."""
     sample, counts = training.fresh_rows("tuning").sample, training.moments.counts
@@ -98,7 +107,7 @@ def _losses(
         raise MassLikeError("tuning needs whole weights, as it leaves out one copy of a row.")
     weights = weights * (prior / counts)[sample.codes]
     judged = counts[sample.codes] > 1  # a group's only row is lost at every point alike
-    downdates = RegularizedDowndates(training.moments, sample.codes)
+    downdates = RegularizedDowndates(training.moments, sample.codes, shared)
     alike = defaultdict(list)
     for i, how in enumerate(grid):
         alike[how.alpha, how.has_ridge].append(i)
@@ -106,11 +115,32 @@ def _losses(
     batches = [same[i : i + step] for same in alike.values() for i in range(0, len(same), step)]
     losses = np.full(len(grid), np.nan)
     for batch in progress(batches, "Tuning") if judged.any() else []:
+        points = [grid[i] for i in batch]
         with np.errstate(all="ignore"):
-            densities = apply(downdates.rule([grid[i] for i in batch]), sample.x)[:, judged]
-        for i, point in zip(batch, np.split(densities, len(batch)), strict=True):
+            densities = apply(downdates.rule(points), sample.x).reshape(len(batch), len(counts), -1)
+            densities[:, :, ~judged] = 0
+            _refit_gaps(densities, points, shared, sample, training.moments)
+        for i, point in zip(batch, densities, strict=True):
             if np.isfinite(point).all():
-                losses[i] = mean_loss(
-                    loss, point, sample.codes[judged], weights[judged], prior, cost
-                )
+                losses[i] = mean_loss(loss, point, sample.codes, weights * judged, prior, cost)
     return losses
+
+
+def _refit_gaps(
+    densities: Array, points: list[Estimator], shared: bool, sample: Sample, moments: Moments
+) -> None:
+    """Fill in (G, K, N) what the downdates could not do, until a point is seen to have no fit."""
+    gaps = ~np.isfinite(densities.sum(1))
+    for point in np.flatnonzero(gaps.any(1)):
+        try:
+            (pooled if shared else separate)(moments, points[point])
+        except Degenerate:
+            gaps[point] = False
+    hard = np.flatnonzero(gaps.any(0))
+    for row, rest in zip(hard, moments_without_each(sample, moments.spread, hard), strict=True):
+        for point in np.flatnonzero(gaps[:, row]):
+            found = refitted_densities(sample.x.read(row[None]), rest, points[point], shared)
+            densities[point, :, row], gaps[point, row] = found, False
+            gaps[point] &= np.isfinite(found).all()
+        if not gaps.any():
+            return

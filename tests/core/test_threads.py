@@ -1,5 +1,7 @@
 """Work shared between threads gives the same results, and leaves BLAS as it was."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -48,3 +50,20 @@ def test_concurrent_fits_agree_with_one_thread(model):
         expected = posterior(None)
     with ThreadPoolExecutor(4) as pool:
         assert all(result.equals(expected) for result in pool.map(posterior, range(12)))
+
+
+def test_the_last_thread_restores_what_another_limited():
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+from threadpoolctl import threadpool_info
+from mass_like.core.threads import one_blas_thread
+
+before = threadpool_info()
+users = [(ThreadPoolExecutor(1), one_blas_thread()) for _ in range(2)]
+for thread, hold in users:
+    thread.submit(hold.__enter__).result()
+for thread, hold in users:
+    thread.submit(hold.__exit__, None, None, None).result()
+print(threadpool_info() == before)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True\n"

@@ -171,6 +171,20 @@ def test_the_surface_is_the_loss_of_real_refits(loss):
     assert chosen.loss == pytest.approx(fit.tuning.loss.min())
 
 
+def test_tuning_refits_what_a_downdate_cannot_do():
+    x, y = problem()
+    x[0, 0] = 1e9
+    for point in ml.rda(x, y, alpha=[0, 0.5], gamma=[0, 1e-6, 0.5]).tuning.itertuples():
+        held_out = refitted(ml.qda, x, y, alpha=point.alpha, gamma=point.gamma)
+        assert point.loss == pytest.approx(np.mean(held_out.argmax(1) != y))
+
+
+def test_a_group_with_no_spread_has_nothing_to_shrink_toward():
+    x, y = problem((7, 1))
+    with pytest.raises(ml.MassLikeError, match="group '1'"):
+        ml.qda(x, y, diagonal=True, gamma=0.1)
+
+
 def test_ties_go_to_the_more_regularized():
     x, y = problem()
     fit = ml.rda(x + 100 * y[:, None], y)

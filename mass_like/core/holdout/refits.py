@@ -1,48 +1,75 @@
 """Leaving out one row at a time by refitting, for the rows that a downdate cannot do."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from ..columns import Array
-from ..estimators import Degenerate
+from ..estimators import (
+    Degenerate,
+    Estimator,
+    constant_columns,
+    differing_columns,
+    pooled,
+    separate,
+)
 from ..measure import Sample, measure
-from ..moments import Moments, merge
-from ..scoring import Rule
+from ..moments import Moments, Spread, merge
+from ..projection import centre_of, project
+from ..rules import linear_rule, quadratic_rule
+from ..subsets import moments_of_columns
 
 
-def refit_each(
-    sample: Sample, moments: Moments, rows: Array, rule_of: Callable[[Moments], Rule]
-) -> Iterator[Array]:
-    """For each of ``rows``, its log densities (K,) when left out: NaN if there is no such fit.
-
-    Of a row with weight w, one of w copies is left out. A group left empty has density zero.
-    """
+def moments_without_each(sample: Sample, spread: Spread, rows: Array) -> Iterator[Moments]:
+    """For each of ``rows``, the moments of all others. Of a weight w, one copy is left out."""
     weights = np.ones(len(sample.codes)) if sample.weights is None else sample.weights.copy()
     weights[rows] -= 1
     others = replace(sample, weights=weights).take(np.flatnonzero(weights))
     once = replace(sample, weights=None)
 
-    def without_each(base: Moments, rows: Array) -> Iterator[Moments]:
-        """Halving costs two merges a row, and unlike subtracting it loses no digits."""
+    def halving(base: Moments, rows: Array) -> Iterator[Moments]:
+        """It costs two merges a row, and unlike subtracting it loses no digits."""
         if len(rows) == 1:
             yield base
             return
         first, second = np.array_split(rows, 2)
         for out, back in ((first, second), (second, first)):
-            yield from without_each(merge([base, measure(once.take(back), base.spread)]), out)
+            yield from halving(merge([base, measure(once.take(back), spread)]), out)
 
-    for row, rest in zip(rows, without_each(measure(others, moments.spread), rows), strict=True):
-        present = np.flatnonzero(rest.counts)
-        densities = np.full(sample.n_groups, -np.inf)
-        try:
-            if len(present) < 2:
-                raise Degenerate("few rows")
-            rule = rule_of(rest.select(present))
-        except Degenerate:
-            yield densities * np.nan
-            continue
-        block = sample.x.read(slice(row, row + 1))
-        densities[present] = rule.values(block, slice(0, 1))[: len(present), 0]
-        yield densities
+    if len(rows):
+        yield from halving(measure(others, spread), rows)
+
+
+def refitted_densities(row: Array, moments: Moments, how: Estimator, shared: bool) -> Array:
+    """A row's (1, p) log densities (K,) under lda, if ``shared``, or qda; NaN if there is no fit.
+
+    An empty group has density zero.
+    """
+    present = np.flatnonzero(moments.counts)
+    densities = np.full(len(moments.counts), -np.inf)
+    if len(present) > 1:
+        with suppress(Degenerate):
+            model = _linear if shared else _quadratic
+            densities[present] = model(row, moments.select(present), how)[:, 0]
+            return densities
+    return densities * np.nan
+
+
+def _linear(row: Array, moments: Moments, how: Estimator) -> Array:
+    """A column that varied only in the row left out, such as a rare dummy, is ignored."""
+    flat = constant_columns(moments.pooled_root, moments.means, moments.total)
+    kept = np.flatnonzero(~flat | differing_columns(moments.means) | how.has_ridge)
+    if not len(kept):
+        raise Degenerate("constant")
+    moments = moments if len(kept) == len(flat) else moments_of_columns(moments, kept)
+    shares = moments.counts / moments.total
+    axes = project(moments, pooled(moments, how), shares, how.mle, how.tol).axes
+    rule = linear_rule(moments.means, centre_of(moments.means, shares), axes, 0)
+    return rule.values(row[:, kept], slice(None))
+
+
+def _quadratic(row: Array, moments: Moments, how: Estimator) -> Array:
+    rule = quadratic_rule(moments.means, separate(moments, how), "plug-in", moments.counts, False)
+    return rule.values(row, slice(None))

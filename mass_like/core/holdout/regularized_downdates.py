@@ -5,7 +5,7 @@ trace that gamma shrinks toward. As in ``downdates``, a row that cannot be done 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
@@ -20,7 +20,8 @@ from ..moments import Moments
 from ..projection import centre_of
 from ..scoring import Rule
 
-_LEAST_SLACK = 1e-7
+_LEAST_SLACK = 1e-7  # the share of a variance that must be left
+_LEAST_VOLUME = 1e-10  # and of the determinant, which a small gamma lowers for every wide row
 _MOST_SOLVED = 100  # variables; with more, refitting is as quick
 
 # Group, a, b; then the rows' residuals u and offsets v from that group's mean (m, r), their t (m,)
@@ -43,16 +44,18 @@ class _Space(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RegularizedDowndates:
-    """For the rows, in groups ``codes``, that gave ``moments``."""
+    """For the rows, in groups ``codes``, that gave ``moments``; of lda if ``shared``, else qda."""
 
     moments: Moments
     codes: Array
+    shared: bool
 
     def rule(self, grid: Sequence[Estimator]) -> Rule:
-        """Log densities (G * K, m), point by point. ``alpha=1`` stands for lda's covariance.
+        """Log densities (G * K, m), point by point.
 
         The points may differ only in gamma and reg_param, and must agree in ``has_ridge``.
         """
+        grid = [replace(how, alpha=1.0) for how in grid] if self.shared else grid
         how, moments = grid[0], self.moments
         counts, n_groups = moments.counts, len(moments.counts)
         if how.diagonal:
@@ -143,7 +146,7 @@ def _spectral(moments: Moments, space: _Space, grid: Sequence[Estimator]) -> _De
         uu, uv, vv = (np.reciprocal(variances, out=variances) @ products).T
         lost = np.outer(kept, t)
         slack = 1 - lost * uu
-        slack[slack <= _LEAST_SLACK] = np.nan
+        slack[slack <= _LEAST_VOLUME] = np.nan
         return log_det.T + np.log(slack) + vv + lost * uv**2 / slack
 
     return deviance
