@@ -263,6 +263,11 @@ def test_a_damaged_record_is_refused():
             Design.from_dict(damaged)
 
 
+@pytest.mark.parametrize(("low", "name"), [("0", "(5,Inf]"), ("-Inf", "(5, Inf]")])
+def test_an_open_interval_is_named_as_in_r(low, name):
+    assert fitted(f"y ~ cut(x, c({low}, 5, Inf))")[0].columns[0].endswith(name)
+
+
 def test_full_contrasts_have_a_limit():
     with pytest.raises(MassLikeError, match="30,000 levels"):
         model_matrix("~ ordered(x)", {"x": np.arange(30_000)})

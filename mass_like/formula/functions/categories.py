@@ -221,7 +221,8 @@ def _intervals(edges: np.ndarray, digits: int, right: bool, lowest: bool) -> lis
             break
     else:
         return [f"Range_{i}" for i in range(1, len(edges))]
-    ends = [" Inf" if end == "Inf" else end for end in ends]
+    if (ends[0], ends[-1]) == ("-Inf", "Inf"):  # R pads these two to one width
+        ends[-1] = " Inf"
     opening, closing = "(]" if right else "[)"
     names = [f"{opening}{a},{b}{closing}" for a, b in zip(ends, ends[1:], strict=False)]
     if lowest and right:
