@@ -28,6 +28,18 @@ def test_a_fit_prints_and_predicts_as_in_r(name):
     np.testing.assert_allclose(fit.predict(iris[::10]).posterior, expected, rtol=0, atol=1e-10)
 
 
+def test_dates_are_taken_only_where_the_fit_shows_their_unit():
+    squares, origin = np.arange(1, 151) ** 2, pd.Timestamp("2020")
+    day, time = (origin + pd.to_timedelta(n, u) for n, u in [(squares % 700, "D"), (squares, "h")])
+    new = iris.assign(day=day, start=day[::-1], time=time)[::10]
+    with pytest.raises(ml.MassLikeError, match="'time' holds dates.*POSIXct"):
+        ml.read_rds(FILES / "seconds.rds").predict(new)
+    new = new.assign(time=new.time.map(pd.Timestamp.timestamp))
+    for name in ("days", "seconds"):
+        found = ml.read_rds(FILES / f"{name}.rds").predict(new).posterior
+        np.testing.assert_allclose(found, pd.read_csv(FILES / f"{name}.csv"), rtol=0, atol=1e-10)
+
+
 def test_labels_have_the_type_of_the_response():
     assert (ml.read_rds(FILES / "lda.rds").predict(iris).class_ == iris.Species).sum() == 147
     assert ml.read_rds(FILES / "embedded.rds").lev == [1, 2, 3]

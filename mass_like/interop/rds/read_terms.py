@@ -4,14 +4,15 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from ...core.columns import Array
 from ...errors import MassLikeError
 from ...formula import Call, Design, Expr, Name, Variable, deparse, literal
 from ...formula import parse_expression as parse
 from ...formula.coding import CONTRASTS
-from ...formula.new_data import ANYTHING
-from ...formula.syntax import Constant, call, map_children
+from ...formula.new_data import ANYTHING, NOT_DATES
+from ...formula.syntax import Chain, Constant, call, map_children, walk
 from ...formula.terms import parse_formula
 from ..r_code import check_functions
 from .language import code_of
@@ -20,6 +21,7 @@ from .objects import NULL, RObject
 # What new data must hold for each of R's classes. Any labels may stand for a factor's.
 _KINDS = {"numeric": "numbers", "logical": "logicals"}
 _KINDS |= dict.fromkeys(["factor", "ordered", "character"], "numbered categories")
+_MOST_DAYS = 1e5  # from 1970: the year 2243, or in seconds the second day
 
 
 def design_of(fields: Mapping[str, RObject], columns: list[str], means: Array) -> Design:
@@ -56,7 +58,24 @@ def design_of(fields: Mapping[str, RObject], columns: list[str], means: Array) -
                 "Make it a column of numbers, and fit again."
             )
     _check_columns(design, columns, means)
-    return design
+    days = _counted_in_days(design, means)
+    unknown = (name for name, kind in design.kinds.items() if kind == ANYTHING and name not in days)
+    return replace(design, kinds={**design.kinds, **dict.fromkeys(unknown, NOT_DATES)})
+
+
+def _counted_in_days(design: Design, means: Array) -> set[str]:
+    """The columns that, if they are dates, were R's Date. A POSIXct counts in seconds."""
+    found: set[str] = set()
+    for term in design.terms:
+        match [design.predictors[i].expression for i in term.variables]:
+            case [Call("as.numeric" | "as.double" | "as.integer", [(_, Name(name))])]:
+                if abs(means[:, term.columns]).max() < _MOST_DAYS:
+                    found.add(name)
+    for node in (node for v in design.predictors.values() for node in walk(v.expression)):
+        match node:
+            case Chain([Name(name), Call("as.Date")]) | Chain([Call("as.Date"), Name(name)]):
+                found.add(name)
+    return found
 
 
 def _arguments(variables: RObject) -> list[Expr]:

@@ -23,6 +23,14 @@ within_function <- function(data, degree, unused = stop("never evaluated")) {
 }
 keep("function", within_function(iris, 3))
 
+dated <- transform(iris, day = as.Date("2020-01-01") + seq_len(150)^2 %% 700)
+dated$start <- rev(dated$day)
+dated$time <- as.POSIXct("2020-01-01", tz = "UTC") + 3600 * seq_len(150)^2
+keep("days", lda(
+  Species ~ as.numeric(day) + I(start > as.Date("2020-09-01")) + Sepal.Width, dated
+), dated)
+keep("seconds", lda(Species ~ as.numeric(time) + Sepal.Width, dated), dated)
+
 saveRDS(do.call(qda, list(as.numeric(Species) ~ Sepal.Width, iris)), "embedded.rds")
 own <- function(x) log(x)
 saveRDS(lda(Species ~ own(Sepal.Width), iris), "foreign.rds")
