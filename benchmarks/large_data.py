@@ -70,8 +70,11 @@ def alone(job, *arguments):
         return pool.submit(with_memory, job, *arguments).result()
 
 
+def best(job, *arguments):
+    return min(alone(job, *arguments) for _ in range(3))
+
+
 def main():
-    # Dask looks for a package named sparse, and must not find the benchmark of that name.
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--millions", type=int, nargs="+", default=[5, 50], help="of rows")
     sizes = sorted(parser.parse_args().millions)
@@ -81,9 +84,9 @@ def main():
         for millions in sizes:
             alone(write, folder, millions)
             alone(read, folder, Path.read_bytes)  # so that all who follow find the files cached
-            arrow = alone(read, folder, pyarrow.parquet.read_table)[0]
-            pandas = alone(read, folder, pd.read_parquet)[0]
-            fitting, peak = alone(fit, folder)
+            arrow = best(read, folder, pyarrow.parquet.read_table)[0]
+            pandas = best(read, folder, pd.read_parquet)[0]
+            fitting, peak = best(fit, folder)
             one, two = (alone(fit_on_cluster, folder, count)[0] for count in (1, 2))
             figures[f"{millions}M rows"] = {
                 "read with Arrow (s)": arrow,

@@ -297,7 +297,7 @@ def test_paths(tmp_path, suffix, batch_bytes, monkeypatch):
     for number, frame in enumerate(Counted(DATA[["g", "x", "u", "t"]]).frames):
         getattr(frame, f"to_{suffix}")(tmp_path / f"part{number}.{suffix}", index=False)
     expected = lda("g ~ x + u + t", DATA)
-    for path in (tmp_path, f"{tmp_path}/part*"):
+    for path in (tmp_path, f"{tmp_path}/part*", sorted(tmp_path.iterdir())):
         fit = lda("g ~ .", path)
         assert_same(fit, expected, DATA)
         pd.testing.assert_frame_equal(fit.predict(path).to_frame(), fit.predict(DATA).to_frame())

@@ -97,9 +97,10 @@ class File:
             # A name that is absent may be a misspelling, and then the message needs all names.
             if wanted is not None and {*names, *self.partition}.issuperset(wanted):
                 names = [name for name in names if name in wanted]
-            size = min(4 * BATCH_BYTES // (8 * len(names) + 1) + 1, _MOST_ROWS)
-            widened, done = _widened(file, names), 0
-            with progress_bar(f"Reading {self.path.name}", file.metadata.num_rows, " rows") as show:
+            n_rows, widened, done = file.metadata.num_rows, _widened(file, names), 0
+            most = min(3 * BATCH_BYTES // (8 * len(names) + 1) + 1, _MOST_ROWS)
+            size = n_rows // (n_rows // most + 1) + 1  # equal batches, as each has a fixed cost
+            with progress_bar(f"Reading {self.path.name}", n_rows, " rows") as show:
                 for batch in file.iter_batches(size, columns=names, use_pandas_metadata=True):
                     frame = batch.to_pandas(split_blocks=True)
                     types = {name: kind for name, kind in widened.items() if _is_exact(frame, name)}
@@ -179,9 +180,10 @@ def _widened(file: Any, names: list[str]) -> dict[str, Any]:
     import pyarrow as pa
 
     groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
-    widened = {}
+    schema, widened = file.schema_arrow, {}
+    kinds = {name: schema.field(name).type for name in names}
     for j, column in enumerate(file.schema):
-        kind = file.schema_arrow.field(column.path).type if column.path in names else pa.null()
+        kind = kinds.get(column.path, pa.null())
         if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
             counts = (group.column(j).statistics for group in groups)
             if any(statistics and statistics.null_count for statistics in counts):

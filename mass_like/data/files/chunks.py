@@ -65,7 +65,7 @@ class FileChunks:
 
 
 def file_chunks(path: Any, **options: Any) -> FileChunks:
-    """A file, a folder or a glob pattern as frames, to be iterated or passed as ``data``.
+    """A file, folder, glob pattern or list of them as frames, to iterate or pass as ``data``.
 
     The options are those of `read_data`, and so are the values and types. Text and Parquet come
     in batches; any other file, a pipe or a file object is one frame.
@@ -78,24 +78,38 @@ def file_chunks(path: Any, **options: Any) -> FileChunks:
     for name in options.keys() - known.keys():
         raise MassLikeError(f"files have no option '{name}'. The options are {listing(known)}.")
     options = {name: value for name, value in options.items() if value != known[name]}
-    if not isinstance(path, str | os.PathLike) or _is_special(os.fsdecode(path)):
-        return FileChunks(None, read_data(path, **options))
-    return FileChunks(files_at(os.fsdecode(path), options))
+    files = _files(path, options)
+    return FileChunks(files, None if files else read_data(path, **options))
 
 
 def is_small(data: Any) -> bool:
     """Whether this is files that may as well be read whole. Nothing is used up in finding out."""
     if isinstance(data, FileChunks):
-        return data.files is None or are_small(data.files)
-    if isinstance(data, str | os.PathLike):
-        return _is_special(os.fsdecode(data)) or are_small(files_at(os.fsdecode(data), {}))
-    return hasattr(data, "readline")
+        return are_small(data.files or ())
+    return _is_files(data) and are_small(_files(data, {}) or ())
 
 
 def opened(data: Any) -> Any:
-    """A path or a file object as FileChunks, and any other data as it is."""
-    is_file = isinstance(data, str | os.PathLike) or hasattr(data, "readline")
-    return file_chunks(data) if is_file else data
+    """Paths or a file object as FileChunks, and any other data as it is."""
+    return file_chunks(data) if _is_files(data) else data
+
+
+def _is_files(data: Any) -> bool:
+    return bool(_paths(data)) or hasattr(data, "readline")
+
+
+def _paths(data: Any) -> list[str]:
+    items = data if isinstance(data, list | tuple) else [data]
+    are_paths = all(isinstance(item, str | os.PathLike) for item in items)
+    return list(map(os.fsdecode, items)) if are_paths else []
+
+
+def _files(data: Any, options: dict[str, Any]) -> list[File] | None:
+    """None for what can be read only whole and once."""
+    paths = _paths(data)
+    if not paths or any(map(_is_special, paths)):
+        return None
+    return [file for path in paths for file in files_at(path, options)]
 
 
 def _types(frame: pd.DataFrame) -> dict[Any, Any]:

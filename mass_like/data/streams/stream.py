@@ -35,7 +35,7 @@ def is_stream(data: Any) -> bool:
     if data is None or is_frame(data):
         return False
     if isinstance(data, list | tuple):
-        return bool(data) and is_frame(data[0])
+        return bool(data) and (is_frame(data[0]) or isinstance(data[0], str | os.PathLike))
     if isinstance(data, str | os.PathLike | Iterator) or callable(data) or is_dask(data):
         return True
     return hasattr(type(data), "named") or hasattr(data, "read_next_batch")
