@@ -13,7 +13,8 @@ from ..models import options
 from ..models.fit import Fit, as_fit
 from ..models.intake.groups import Groups
 from ..models.refitting import refit
-from ..models.results.labelled import true_codes
+from ..models.results.labelled import in_memory, true_codes
+from ..models.results.separation import is_plain_lda
 from .evaluation import Evaluation
 from .fold_fit import Refit, log_priors
 from .folds import Folds
@@ -24,7 +25,6 @@ from .held_out import (
     is_tuned,
     starting_point,
 )
-from .measured import in_memory
 
 
 def evaluate(
@@ -45,7 +45,7 @@ def evaluate(
         tuned or selected is done again inside each fold.
     grouping: the test rows' true groups, if ``newdata`` does not hold them.
     cv: "loo", a number of stratified folds (drawn by ``seed``), or the fold of each row. The
-        default is leave-one-out where that is exact and nothing was tuned, and otherwise 10.
+        default is leave-one-out where that is exact and quick and nothing was tuned, and else 10.
     cost: replaces the fit's costs, for the decisions and for ``mean_cost``.
     positive: the group that sensitivity and ROC are about. Of two, the default is the second.
     weights: how many times each test row counts: numbers, or a column's name.
@@ -61,18 +61,25 @@ def evaluate(
     if newdata is not None:
         if cv is not None:
             raise MassLikeError("give new data or cv, not both: cv holds out the training rows.")
-        return judge.on_new_data(fit, in_memory("evaluate", newdata), grouping, weights)
+        return judge.on_new_data(fit, in_memory("evaluate()", newdata), grouping, weights)
     if grouping is not None or weights is not None:
         raise MassLikeError(
             "grouping and weights describe new data, and there is none. Cross-validation uses "
             "the fit's own."
         )
     rows = starting_point(fit).fresh_rows(PURPOSE)
-    cv = "loo" if cv is None and has_exact_leave_one_out(fit, rows) else cv
+    if cv is None and has_exact_leave_one_out(fit, rows) and not _refits_every_row(fit):
+        cv = "loo"
     evaluation = judge.on_folds(fit, Folds.of(rows, cv, seed))
     if evaluation.notes:
         warn(" ".join(evaluation.notes))
     return evaluation
+
+
+def _refits_every_row(fit: Fit) -> bool:
+    """Plain lda has no downdate if its rows are too few to span the variables."""
+    is_wide = fit.N - len(fit.groups) <= fit.centres.shape[1]
+    return is_wide and is_plain_lda(fit)
 
 
 @dataclass(frozen=True, eq=False)

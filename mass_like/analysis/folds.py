@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -49,7 +50,7 @@ class Folds:
             numbers = _given_numbers(rows, cv)
             description = f"cross-validation on {numbers.max() + 1} given folds"
             return cls(rows, None, sample.weights, numbers, description)
-        if isinstance(cv, str | bool):
+        if isinstance(cv, bool) or not isinstance(cv, Real | None):
             raise MassLikeError(
                 f'cv must be a number of folds, "loo", or the fold of each row, not {cv!r}.'
             )

@@ -13,6 +13,7 @@ from ..core.linalg import column_norms, principal_axes
 from ..core.moments import Moments, Spread, stack
 from ..core.projection import centre_of
 from ..core.scoring import Rule
+from ..core.statistics.canonical import between_root
 from ..errors import MassLikeError, warn
 from ..models.fit import Fit
 from ..models.intake.training import Source
@@ -38,12 +39,10 @@ def logistic(source: Source, *, prior: Any = None, cost: Any = None) -> Logistic
     """Unpenalized and, for more than two groups, multinomial. A prior shifts the intercepts."""
     training = source(Spread.POOLED)
     groups, moments = training.groups, training.moments
-    sample, shares = (
-        training.fresh_rows("logistic regression").sample,
-        moments.counts / moments.total,
-    )
+    sample = training.fresh_rows("logistic regression").sample
+    shares = moments.counts / moments.total
     centre = centre_of(moments.means, shares)
-    whitener = _whitener(moments, centre)
+    whitener = _whitener(moments)
     rank = whitener.shape[1]
     if rank >= moments.total - 1 or rank * (len(groups) - 1) > _MOST_COEFFICIENTS:
         raise MassLikeError(
@@ -64,10 +63,9 @@ def logistic(source: Source, *, prior: Any = None, cost: Any = None) -> Logistic
     return LogisticFit(training, priors, costs, moments.means, centre, slopes, intercepts)
 
 
-def _whitener(moments: Moments, centre: Array) -> Array:
+def _whitener(moments: Moments) -> Array:
     """(p, r): makes the rows uncorrelated, so that units and collinearity do not matter."""
-    between = np.sqrt(moments.counts)[:, None] * (moments.means - centre)
-    root = stack([moments.pooled_root, between])
+    root = stack([moments.pooled_root, between_root(moments.counts, moments.means)])
     scale = np.where(
         constant_columns(root, moments.means, moments.total), np.inf, column_norms(root)
     )

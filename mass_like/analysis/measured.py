@@ -1,28 +1,14 @@
 """The user's data, read as a fit would read it, for functions that try several models on it."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 from ..core.moments import Spread
-from ..data.files.read import read_data
-from ..data.streams.stream import is_stream
 from ..errors import MassLikeError, suggestion
 from ..models.fit import Fit
 from ..models.intake.fitter import ROW_OPTIONS, fitter
 from ..models.intake.training import Source, Training
-
-
-def in_memory(function: str, data: Any) -> Any:
-    """The data, read first if it is a path. Chunks are refused."""
-    if isinstance(data, str | os.PathLike):
-        return read_data(data)
-    if is_stream(data):
-        raise MassLikeError(
-            f"{function}() needs its rows in memory, not in chunks. Join them into one frame, or "
-            "give a sample of them."
-        )
-    return data
+from ..models.results.labelled import in_memory
 
 
 def measured(
@@ -42,6 +28,6 @@ def measured(
 
     build.__name__ = function
     if isinstance(formula, str):
-        data = in_memory(function, data)
+        data = in_memory(f"{function}()", data)
     given = {name: v for name, v in (("formula", formula), ("data", data)) if v is not None}
     return fitter(build)(**given, **options).training

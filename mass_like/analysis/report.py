@@ -24,7 +24,7 @@ from ..formula import Design
 from ..interop.parity import Parity, check_parity
 from ..models import options
 from ..models.fit import Fit, as_fit
-from ..models.results.labelled import Labelled
+from ..models.results.labelled import Labelled, in_memory
 from .evaluate import evaluate
 from .evaluation import Evaluation
 from .plots import plot_boundary, plot_cutoff, plot_roc, plot_tuning
@@ -72,7 +72,7 @@ def report(
     """
     import jinja2
 
-    fit = as_fit(fit, "report")
+    fit, newdata = as_fit(fit, "report"), in_memory("report()", newdata)
     parity = check_r if isinstance(check_r, Parity) else None
     judged = cache(lambda: evaluate(fit, newdata, grouping, cv=cv))
     source = resources.files(__package__).joinpath("report.html").read_text("utf-8")
@@ -138,7 +138,7 @@ def _data(fit: Fit, newdata: Any, grouping: Any) -> list[Section]:
     is_weighted = training.rows is not None and training.rows.sample.weights is not None
     counts = {
         "Rows used, counted by weight" if is_weighted else "Rows used": fit.N,
-        "Rows dropped for missing values": len(training.dropped),
+        "Rows dropped for missing values": training.n_dropped,
         "Groups": len(fit.groups),
         "Predictor columns": fit.centres.shape[1],
     }

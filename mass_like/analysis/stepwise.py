@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.columns import Array, Columns
-from ..core.estimators import constant_columns
+from ..core.estimators import constant_columns, differing_columns
 from ..core.moments import Spread
 from ..core.statistics.wilks import Forward, Step, rao_test
 from ..core.subsets import some_columns
@@ -143,8 +143,7 @@ def _lda_on(candidates: Training, formula: str | None, kept: Array, **given: Any
 def _warn_of_separating_columns(candidates: Training) -> None:
     moments = candidates.moments
     constant = constant_columns(moments.pooled_root, moments.means, moments.total)
-    differs = np.ptp(moments.means, axis=0) > 1e-14 * np.abs(moments.means).max(0)
-    if (separating := np.flatnonzero(constant & differs)).size:
+    if (separating := np.flatnonzero(constant & differing_columns(moments.means))).size:
         warn(
             f"{listing(candidates.design.columns[j] for j in separating)} is constant within "
             "groups but differs between them, so lda cannot use it, and it is passed over. It may "

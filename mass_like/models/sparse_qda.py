@@ -131,6 +131,8 @@ def fit_two_groups(
 def _pair(penalty: Any) -> tuple[float, float] | None:
     if penalty is None:
         return None
+    if np.isscalar(penalty) and penalty == 0:  # the one number that leaves no doubt
+        penalty = (penalty, penalty)
     if not isinstance(penalty, tuple | list | np.ndarray | pd.Series) or (
         np.asarray(penalty, object).shape != (2,)
     ):

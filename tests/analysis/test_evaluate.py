@@ -250,3 +250,17 @@ def test_new_data_with_gaps():
 def test_refusals(options, message):
     with pytest.raises(MassLikeError, match=message):
         ml.evaluate(ml.lda("Species ~ .", IRIS), **options)
+
+
+@pytest.mark.parametrize("name", ["grouping", "weights", "cv"])
+def test_a_series_in_another_order_is_refused(name):
+    data = ml.datasets.titanic()
+    given = {name: data.Survived[::-1], "newdata": None if name == "cv" else data}
+    with pytest.raises(MassLikeError, match=f"index of {name} .* another order"):
+        ml.evaluate(ml.lda(SURVIVAL, data), **given)
+
+
+def test_wide_lda_is_not_refitted_for_every_row_by_default():
+    with pytest.warns(MassLikeWarning, match="collinear"):
+        fit = ml.lda(np.random.default_rng(0).normal(size=(30, 40)), np.arange(30) % 2)
+    assert "10-fold" in ml.evaluate(fit).method

@@ -101,3 +101,14 @@ ml.report(ml.lda([0, 1, 2, 4], [0, 0, 1, 1]), "a.html")
 assert "matplotlib.pyplot" not in sys.modules and dict(matplotlib.rcParams) == before
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
+
+
+def test_test_rows_may_be_a_path(tmp_path):
+    iris = ml.datasets.iris()
+    iris.to_csv(tmp_path / "test.csv", index=False)
+    fit = ml.lda("Species ~ .", iris[::2])
+    pages = [
+        ml.report(fit, tmp_path / "page.html", newdata=rows).read_text("utf-8")
+        for rows in (iris, tmp_path / "test.csv")
+    ]
+    assert pages[0] == pages[1]

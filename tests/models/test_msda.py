@@ -148,3 +148,13 @@ def test_variables_with_no_spread_within_groups_are_named():
         ml.msda("Species ~ .", IRIS.assign(code=np.arange(150) // 50))
     with pytest.raises(ml.MassLikeError, match="every variable is constant"):
         ml.msda(np.ones((150, 2)), IRIS.Species)
+
+
+@pytest.mark.parametrize("rows", [slice(50, None), slice(None)])
+def test_the_path_has_the_coefficients_of_each_penalty(rows):
+    x, groups = IRIS.iloc[rows, :4], IRIS.Species.iloc[rows].astype(str)
+    path = ml.msda(x, groups, standardize=False).path()
+    for penalty, row in path.iloc[::20].iterrows():
+        theta = ml.msda(x, groups, standardize=False, penalty=penalty).theta.loc[path.columns]
+        expected = theta.iloc[:, 0] if theta.shape[1] == 1 else np.linalg.norm(theta, axis=1)
+        assert row.to_numpy() == pytest.approx(expected, abs=0.01)

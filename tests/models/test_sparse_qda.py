@@ -130,3 +130,10 @@ def test_a_penalty_with_no_solution_is_refused_with_one_that_works(model):
 def test_refusals(model, x, y, options, message):
     with pytest.raises(ml.MassLikeError, match=message):
         model(x, y, **options)
+
+
+@pytest.mark.parametrize("method", [ml.daqda, ml.sdar])
+def test_a_lone_zero_is_no_penalty(method):
+    data = "Survived ~ Age + Fare", ml.datasets.titanic()
+    expected = ml.qda(*data, method="mle").predict().posterior.to_numpy()
+    assert method(*data, penalty=0).predict().posterior.to_numpy() == pytest.approx(expected)

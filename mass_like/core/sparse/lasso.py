@@ -90,16 +90,15 @@ class Lasso:
     def _minimize(
         self, rows: ndarray, z: ndarray, batch: ndarray, near: float, most: float
     ) -> Iterator[ndarray]:
-        """On these rows only: coordinate descent while it gains quickly, then Newton's method."""
+        """On these rows only: coordinate descent while it gains quickly, then a direct method."""
         c, sweep = self.target[rows], self.hessian.sweeper(rows)
         affordable = len(rows) <= _MOST_NEWTON
         for penalty in batch:
             z, done = _descend(sweep, c, z, penalty, near, 2 + len(z) // 25 if affordable else 100)
             if not done:
-                found = None
-                with suppress(np.linalg.LinAlgError, RuntimeError):  # singular in effect
-                    if affordable:
-                        found = _newton(self.hessian.block(rows), c, z, penalty, near)
+                found = (
+                    _finish(self.hessian.block(rows), c, z, penalty, near) if affordable else None
+                )
                 if found is None:
                     return
                 z = found
@@ -154,6 +153,35 @@ def _descend(
             if sweep(c, leap, penalty, 2)[1] <= objective + 1e-14 * abs(objective):
                 z = leap
     return z.T, False
+
+
+def _finish(h: ndarray, c: ndarray, z: ndarray, penalty: float, near: float) -> ndarray | None:
+    """The minimum, from a point near it, by the quickest method that gets there."""
+    for method in (_pivot, _newton) if c.shape[1] == 1 else (_newton,):
+        with suppress(np.linalg.LinAlgError, RuntimeError):  # singular in effect
+            if (found := method(h, c, z, penalty, near)) is not None:
+                return found
+    return None
+
+
+def _pivot(h: ndarray, c: ndarray, z: ndarray, penalty: float, near: float) -> ndarray | None:
+    """For one column: given the signs, z solves a linear system, so mend the signs. May cycle."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    signs, limit = np.sign(z), near * np.sqrt(np.diag(h))[:, None]
+    for _ in range(40):
+        z, on = np.zeros_like(c), np.flatnonzero(signs)
+        if len(on):
+            z[on] = cho_solve(cho_factor(Dense(h).block(on)), (c - penalty * signs)[on])
+        if (wrong := z * signs < 0).any():
+            signs[wrong] = 0
+            continue
+        pull = c - h @ z
+        joining = (signs == 0) & (abs(pull) > penalty + limit)
+        if not joining.any():
+            return z if (abs(pull - penalty * signs) <= limit)[on].all() else None
+        signs[joining] = np.sign(pull[joining])
+    return None
 
 
 def _newton(h: ndarray, c: ndarray, z: ndarray, penalty: float, near: float) -> ndarray | None:

@@ -9,15 +9,18 @@ import numpy as np
 import pandas as pd
 
 from ...core.columns import Array
+from ...core.estimators import within_scale
 from ...core.statistics.terms import Terms
 from ...display.document import TEXT_WIDTH, Printable, Section
 from ...display.rprint import display_width, escaped
-from ...errors import MassLikeError
+from ...errors import MassLikeError, listing
 from .. import options
 from ..fit import Fit
+from ..quadratic import QuadraticFit
 from .anatomy import check_size, check_two_groups, terms, used_columns
 
 _MOST_PRINTED = 12  # variables
+_LARGEST_SQUARED = 1e150
 _MOST_WRITTEN = 1000  # variables in an equation that has their products
 
 
@@ -108,6 +111,16 @@ class Functions(Printable):
 
 
 def functions(fit: Fit) -> Functions:
+    if isinstance(fit, QuadraticFit) and (moments := fit.training.moments).roots:
+        sizes = within_scale(moments)
+        extreme = np.flatnonzero(
+            (sizes > _LARGEST_SQUARED) | (sizes > 0) & (sizes < 1 / _LARGEST_SQUARED)
+        )
+        if len(extreme):
+            raise MassLikeError(
+                f"the values of {listing(fit.variables[extreme])} are too large or too small for "
+                "their squares' coefficients to be written. Change their units."
+            )
     return Functions(fit, _with_priors(fit, 0.0))
 
 

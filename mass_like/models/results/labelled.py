@@ -1,5 +1,6 @@
 """Rows whose true groups are known: the training rows, or new ones."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +9,11 @@ import pandas as pd
 
 from ...core.columns import Array
 from ...core.measure import Sample
+from ...data.files.read import read_data
 from ...data.frames import Table, as_factor, as_table, is_frame
 from ...data.matrix import MatrixDesign
 from ...data.selection import check_order
+from ...data.streams.stream import is_stream
 from ...errors import MassLikeError, calling_frame, listing, suggestion
 from ...formula import Factor
 from ..fit import Fit
@@ -33,6 +36,7 @@ class Labelled:
                 raise MassLikeError("grouping describes new data, and there is none. Give newdata.")
             rows = fit.training.checked_rows(f"{purpose} without newdata")
             return cls(rows.sample, rows.request.data, rows.positions)
+        newdata = in_memory(purpose, newdata)
         cases = Cases.of(fit.training, newdata, purpose)
         classes = cases.classify(fit.usual_rule, fit.priors, None)
         table = as_table(newdata) if is_frame(newdata) else None
@@ -46,7 +50,19 @@ class Labelled:
         return cls(Sample(cases.x, codes, len(fit.groups)).take(positions), newdata, positions)
 
 
-def true_codes(fit: Fit, table: Table | None, grouping: Any, index: pd.Index) -> Array:
+def in_memory(purpose: str, data: Any) -> Any:
+    """The data, read first if it is a path. Chunks are refused."""
+    if isinstance(data, str | os.PathLike):
+        return read_data(data)
+    if is_stream(data):
+        raise MassLikeError(
+            f"{purpose} needs its rows in memory, not in chunks. Join them into one frame, or give "
+            "a sample of them."
+        )
+    return data
+
+
+def true_codes(fit: Fit, table: Table | None, grouping: Any, index: pd.Index | range) -> Array:
     """New rows' groups by the fit's numbers, with -1 for NA.
 
     A label matches by value, or else by R's text.

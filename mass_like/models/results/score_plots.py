@@ -10,6 +10,7 @@ from ...core.measure import Sample, measure
 from ...core.moments import Spread
 from ...core.projection import centre_of
 from ...core.scoring import classify
+from ...core.statistics.canonical import between_root
 from ...data.frames import as_factor
 from ...data.matrix import read_matrix
 from ...data.selection import check_order
@@ -137,8 +138,7 @@ def _components(fit: Fit, sample: Sample) -> Cloud:
     """The rows on their first two principal components, unscaled as in R's ``prcomp``."""
     moments = measure(sample, Spread.POOLED)
     centre = centre_of(moments.means, moments.counts)
-    between = np.sqrt(moments.counts)[:, None] * (moments.means - centre)
-    root = np.concatenate([moments.pooled_root, between])
+    root = np.concatenate([moments.pooled_root, between_root(moments.counts, moments.means)])
     sizes, axes = principal_axes(root, np.ones(len(centre)), 1e-9 * np.abs(root).max())
     if not len(sizes):
         raise MassLikeError("the rows are all equal, so they have no principal components.")

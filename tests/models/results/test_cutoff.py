@@ -94,3 +94,10 @@ def test_a_choice_that_is_always_best():
 def test_more_groups_are_refused():
     with pytest.raises(ml.MassLikeError, match="two groups, and there are 3"):
         fitted("lda", 3)[0].cutoff()
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1, 1e170])
+def test_quadratic_boundaries_hold_in_any_units(unit):
+    fit = ml.qda(np.array([-1, 0, 1, -2, 0, 2]) * unit, list("aaabbb"))
+    edge = np.sqrt(8 / 3 * np.log(2))  # where N(0, 1) and N(0, 4) cross
+    assert fit.cutoff().x / unit == pytest.approx([-edge, edge], rel=1e-12)

@@ -72,3 +72,9 @@ def test_very_wide_data_forms_no_square_matrix():
     for ask in (lambda: f.quadratic, f.equations):
         with pytest.raises(ml.MassLikeError, match="log_densities"):
             ask()
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1e170])
+def test_squares_that_no_float_holds_are_refused(unit):
+    with pytest.raises(ml.MassLikeError, match="Change their units"):
+        ml.qda(np.array([-1, 0, 1, -2, 0, 2]) * unit, list("aaabbb")).functions()
