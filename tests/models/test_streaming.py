@@ -281,6 +281,9 @@ def test_saving(tmp_path):
     fit = lda("g ~ poly(x, 2) + relevel(factor(t), 'r')", Counted(DATA))
     ml.save(fit, tmp_path / "fit.json")
     assert_same(ml.load(tmp_path / "fit.json"), fit, DATA)
+    ml.write_rds(fit, tmp_path / "fit.rds")
+    found = ml.read_rds(tmp_path / "fit.rds").predict(DATA).posterior
+    np.testing.assert_allclose(found, fit.predict(DATA).posterior, rtol=0, atol=1e-12)
 
 
 def test_many_groups_and_columns_keep_only_the_pooled_scatter(monkeypatch):

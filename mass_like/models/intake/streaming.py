@@ -20,7 +20,7 @@ from ...formula import Call as RCall
 from ...formula import Design, Expr, Factor, Name, deparse, parse_expression, r_spelling
 from ...formula.guards import warn_of_lookalikes
 from ...formula.syntax import names_in, walk
-from ...formula.terms import expand
+from ...formula.terms import Expansion, expand
 from .call import Call
 from .reading import check_groups, na_action_of, read, warn_of_empty_groups
 from .tally import Plan, Seen, Tally, levels_of
@@ -111,7 +111,7 @@ def _read_matrix(request: Request, plan: Plan) -> tuple[Tally, Design | MatrixDe
 def _read_formula(
     request: Request, scope: Mapping[str, Any], plan: Plan
 ) -> tuple[Tally, Design | MatrixDesign, Factor, str]:
-    stream, plan = _planned(request, scope, plan)
+    stream, plan, written = _planned(request, scope, plan)
     tally = _tallied(stream, plan)
     with silenced() as held:
         design, response = _design(tally, plan)
@@ -131,11 +131,16 @@ def _read_formula(
             raise MassLikeError(
                 "the data changed between two passes over it. Make it give the same rows each time."
             )
-    return tally, design, response, design.expansion.labels[0]
+    return tally, replace(design, expansion=written), response, written.labels[0]
 
 
-def _planned(request: Request, scope: Mapping[str, Any], plan: Plan) -> tuple[Stream, Plan]:
-    """Open the data, and take any passes that the formula's and the subset's functions need."""
+def _planned(
+    request: Request, scope: Mapping[str, Any], plan: Plan
+) -> tuple[Stream, Plan, Expansion]:
+    """Open the data, and take any passes that the formula's and the subset's functions need.
+
+    The plan's variables have what was learned written in. The Expansion has them as given.
+    """
     formula = formula_of(request)
     subset = [] if request.subset is None else [parse_expression(request.subset)]
     written = [formula.expression, *subset]
@@ -151,7 +156,7 @@ def _planned(request: Request, scope: Mapping[str, Any], plan: Plan) -> tuple[St
     variables = tuple(rewritten[: len(expansion.variables)])
     condition = deparse(rewritten[-1], exact=True) if subset else None
     read = dict.fromkeys(name for expr in variables for name in names_in(expr) if name in head)
-    return stream, replace(
+    plan = replace(
         plan,
         request=replace(plan.request, subset=condition, weights=request.weights, env=env),
         once=stream.once,
@@ -159,6 +164,7 @@ def _planned(request: Request, scope: Mapping[str, Any], plan: Plan) -> tuple[St
         names=head.names,
         columns=tuple(read),
     )
+    return stream, plan, expansion
 
 
 def _outside(
