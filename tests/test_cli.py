@@ -37,7 +37,7 @@ def run(capsys, tmp_path, monkeypatch):
 
 
 def table(text):
-    return pd.read_csv(io.StringIO(text), float_precision="round_trip")
+    return pd.read_csv(io.StringIO(text), engine="pyarrow")
 
 
 def test_prints_the_fit(run):

@@ -58,7 +58,7 @@ one_blas_thread = _BlasThreads().borrow
 def blas_for(p: float) -> AbstractContextManager[Any]:
     """The threads for algebra on p x p matrices. BLAS's own pay only for large ones: they are slow
     to wake, and then spin for a while, on the cores that our threads need."""
-    return one_blas_thread() if 24 < p <= 600 else nullcontext()
+    return one_blas_thread() if 12 < p <= 600 else nullcontext()
 
 
 def map_tasks(

@@ -19,9 +19,11 @@ from ..linalg import column_norms
 from ..moments import Moments
 from ..projection import centre_of
 from ..scoring import Rule
+from .downdates import LEAST_SLACK
 
-_LEAST_SLACK = 1e-7  # the share of a variance that must be left
-_LEAST_VOLUME = 1e-10  # and of the determinant, which a small gamma lowers for every wide row
+# LEAST_SLACK of each variance must be left, but less of the determinant: with p > N, a small
+# gamma leaves little of it for every row.
+_LEAST_VOLUME = 1e-10
 _MOST_SOLVED = 100  # variables; with more, refitting is as quick
 
 # Group, a, b; then the rows' residuals u and offsets v from that group's mean (m, r), their t (m,)
@@ -135,7 +137,7 @@ def _spectral(moments: Moments, space: _Space, grid: Sequence[Estimator]) -> _De
         if np.isnan(squares[0]):
             return np.full((len(grid), len(t)), np.nan)
         trace = squares.sum() - t * squared_lengths(u)
-        trace[trace < _LEAST_SLACK * squares.sum()] = np.nan
+        trace[trace < LEAST_SLACK * squares.sum()] = np.nan
         ridge = np.outer(trace / p, on_trace) + on_identity
         u, v = u @ axes, v @ axes
         variances = np.outer(kept, squares) + ridge[:, :, None]  # (m, G, r)
@@ -161,11 +163,11 @@ def _diagonal(moments: Moments, grid: Sequence[Estimator]) -> _Deviance:
         root = moments.roots[k]
         before = a * root[0] ** 2 + b * shared
         variances = before - t[:, None] * u**2
-        variances[variances < _LEAST_SLACK * before] = np.nan
+        variances[variances < LEAST_SLACK * before] = np.nan
         if borrows:
             constant = constant_columns(root, moments.means[k, None], counts[k])
             left = shared[constant] - h[:, None] * u[:, constant] ** 2
-            left[left <= _LEAST_SLACK * shared[constant]] = np.nan
+            left[left <= LEAST_SLACK * shared[constant]] = np.nan
             variances[:, constant] = left / grid[0].pooled_divisor(moments.total - 1, len(counts))
         variances = kept * variances + on_trace * variances.mean(1)[:, None] + on_identity
         return (np.log(variances) + v**2 / variances).sum(2)
@@ -182,7 +184,7 @@ def _standardized(space: _Space, gamma: float) -> _Deviance:
         if scatter is None or not np.isfinite(scatter).all():
             return np.full((1, len(t)), np.nan)
         covariances = b * scatter - t[:, None, None] * u[:, :, None] * u[:, None]
-        exact = (covariances.diagonal(0, 1, 2) > _LEAST_SLACK * b * scatter.diagonal()).all(1)
+        exact = (covariances.diagonal(0, 1, 2) > LEAST_SLACK * b * scatter.diagonal()).all(1)
         covariances *= 1 - gamma * (1 - np.eye(p))
         covariances[~exact] = np.eye(p)
         distances = (v * np.linalg.solve(covariances, v[:, :, None])[:, :, 0]).sum(1)
