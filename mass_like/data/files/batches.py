@@ -24,7 +24,7 @@ from .read import PARQUET, blaming_file, is_text_kind, kind_of, read_data, unpac
 T = TypeVar("T")
 
 BATCH_BYTES = 2**24
-_MOST_ROWS = 2**19  # in a batch of Parquet, whose few columns may be long text or many dummies
+_MOST_ROWS = 2**18  # in a batch, since a few columns may become many dummies
 _PACKED = (".gz", ".bz2", ".xz", ".zip")
 _COMPRESSION = 8  # how much larger than its file compressed text is taken to be
 
@@ -39,11 +39,15 @@ class File:
 
     def frames(self, wanted: Collection[str] | None) -> Iterator[pd.DataFrame]:
         """The rows in order. Columns that are not ``wanted`` may be left out."""
-        if self._is_long_text or self.is_parquet:
-            with blaming_file(str(self.path)):
-                yield from self._long_text if self._is_long_text else self._parquet(wanted)
-        else:
+        if not (self._is_long_text or self.is_parquet):
             yield read_data(self.path, **self.options)
+            return
+        with blaming_file(str(self.path)):
+            for frame in self._parquet(wanted) if self.is_parquet else self._long_text:
+                if len(frame) <= _MOST_ROWS:
+                    yield frame
+                else:
+                    yield from (frame[i : i + _MOST_ROWS] for i in range(0, len(frame), _MOST_ROWS))
 
     @property
     def is_parquet(self) -> bool:
@@ -92,7 +96,7 @@ class File:
         import pyarrow.parquet
 
         self._warn_of_idle(self.options)
-        with pyarrow.parquet.ParquetFile(self.path, buffer_size=2**20, pre_buffer=False) as file:
+        with pyarrow.parquet.ParquetFile(self.path, buffer_size=2**16, pre_buffer=False) as file:
             names = file.schema_arrow.names
             # A name that is absent may be a misspelling, and then the message needs all names.
             if wanted is not None and {*names, *self.partition}.issuperset(wanted):

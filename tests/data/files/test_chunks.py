@@ -90,6 +90,13 @@ def test_messy_files(tmp_path, text, options):
     assert_as_whole(tmp_path / "a.csv", **options)
 
 
+def test_a_batch_of_short_lines_is_cut_by_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "_MOST_ROWS", 4)
+    (tmp_path / "a.csv").write_text(CLEAN)
+    assert_as_whole(tmp_path / "a.csv")
+    assert max(map(len, file_chunks(tmp_path / "a.csv"))) == 4
+
+
 def test_compressed_files(tmp_path):
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
