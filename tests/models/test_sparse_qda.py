@@ -137,3 +137,22 @@ def test_a_lone_zero_is_no_penalty(method):
     data = "Survived ~ Age + Fare", ml.datasets.titanic()
     expected = ml.qda(*data, method="mle").predict().posterior.to_numpy()
     assert method(*data, penalty=0).predict().posterior.to_numpy() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_sdar_tunes_with_a_repeated_variable_and_no_ridge(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(8, 5)) @ (np.eye(5) + 5 * rng.normal(size=(5, 1)))
+    x[:, 1] = x[:, 0]
+    fit = ml.sdar(x, np.arange(8) % 2, **EXACT)
+    assert fit.predict().posterior.sum(axis=1).to_numpy() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("seed", [2, 5, 8])
+def test_a_repeated_variable_leaves_sdars_objective_as_it_was(seed):
+    rng, groups = np.random.default_rng(seed), np.arange(90) % 2
+    x = rng.normal(size=(90, 6)) @ (np.eye(6) + 2 * rng.normal(size=(6, 1)))
+    x[:, 1] = x[:, 0]
+    x[groups == 1] *= 1.5
+    twice, once = (ml.sdar(v, groups, penalty=(0.02, 0.02), **EXACT) for v in (x, x[:, 1:]))
+    assert abs(twice.matrix).sum() == pytest.approx(abs(once.matrix).sum())

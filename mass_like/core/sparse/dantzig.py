@@ -97,10 +97,13 @@ class Dantzig:
     def _vertex(
         self, basis: ndarray, signs: ndarray, block: ndarray, penalty: float
     ) -> _Vertex | None:
-        """The basis's z and y, worked out afresh, or None if their objectives differ."""
+        """The basis's z and y, worked out afresh, or None if they prove nothing."""
         support, tight = basis
-        z = np.linalg.solve(block, self.target[tight] - penalty * signs[1, :, None])
-        y = np.linalg.solve(block.T, signs[0, :, None])
+        try:
+            z = np.linalg.solve(block, self.target[tight] - penalty * signs[1, :, None])
+            y = np.linalg.solve(block.T, signs[0, :, None])
+        except np.linalg.LinAlgError:  # Rounding let in both of two equal variables.
+            return None
         gap = abs(z).sum() - np.vdot(self.target[tight], y) + penalty * abs(y).sum()
         if not abs(gap) <= 1e-6 * (abs(z).sum() + penalty * abs(y).sum()):
             return None

@@ -173,11 +173,15 @@ def pivots(
 
     for _ in range(most):
         # Primal step: lower the penalty until an unknown vanishes or a constraint tightens.
-        dz, noise = np.empty(size), np.full(len(c), 1e-9)
+        dz = np.empty(size)
         for k in range(size):
             dz[k] = _dot(y_signs[:size], inverse[k])
-            noise[tight[k]] = np.inf
-        move = _combine(h, support[:size], -dz)
+        move, error = _combine(h, support[:size], -dz), 1e-10
+        for m in range(size):  # The tight ones show the rounding, by which their copies would join.
+            error = max(error, abs(move[tight[m]] + y_signs[m]))
+        noise = np.full(len(c), 10 * error)
+        for m in range(size):
+            noise[tight[m]] = np.inf
         to_zero, leaving = _first_zero(z, dz, z_signs, np.zeros(size))
         to_bound, constraint, side = _first_bound(residual, move, penalty, 1.0, noise)
         step = min(to_zero, to_bound)
@@ -201,7 +205,11 @@ def pivots(
         dy, reach = side * inverse[leaving, :size], 0.0
         for m in range(size):
             reach += 1e-12 * abs(dy[m]) * root[tight[m]]
-        move, noise = _combine(h, tight[:size], dy), reach * root
+        move = _combine(h, tight[:size], dy)
+        for k in range(size):  # Likewise the support, which should not move.
+            if k != leaving:
+                reach = max(reach, 10 * abs(move[support[k]]) / root[support[k]])
+        noise = reach * root
         for k in range(size):
             edge[k] = reach / root[tight[k]]
             if k != leaving:

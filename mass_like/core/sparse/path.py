@@ -69,27 +69,35 @@ def solve(problem: Problem, penalty: float, name: str, remedy: str = "") -> Solu
     if penalty == 0 and (z := problem.hessian.solve(problem.target)) is not None:
         rows = np.flatnonzero(z.any(axis=1))
         return Solution(0.0, rows, z[rows])
+    if (solution := _approach(problem, penalty)).penalty <= penalty:
+        return solution
+    advised = penalty
+    while solution.penalty > advised:  # So near the limit, a solution can depend on the way to it.
+        solution = _approach(problem, advised := _round_up(solution.penalty))
+    raise MassLikeError(
+        f"the {name} {penalty:g} is too small for these data: with a singular or nearly singular "
+        "covariance there is no solution, or none sparse enough to compute. The smallest that "
+        f"works is {advised:g}. Use that or more, or leave penalty out to tune it{remedy}."
+    )
+
+
+def _approach(problem: Problem, penalty: float) -> Solution:
+    """The solution at this penalty, or else at the smallest larger one that is reached."""
     solution, stride = problem.start(), problem.STRIDE
     lowest = penalty or 1e-6 * solution.penalty
     # A failed step is tried again from nearer. Once it has failed from near, this is a bisection.
     while lowest < solution.penalty and stride < 0.995:
         goal, bisecting = max(stride * solution.penalty, lowest), stride > math.sqrt(NEAR) - 1e-9
         tolerance = EXACT if goal == lowest or bisecting else ROUGH
-        most = problem.capacity * (0.95 if bisecting else 1)  # What is advised must surely work.
+        most = problem.capacity * (0.95 if bisecting else 1)  # Advice stays clear of the limit.
         following = next(problem.steps(solution, np.array([goal]), tolerance, most), None)
         if following is None or bisecting:
             stride = math.sqrt(goal / solution.penalty)
         solution = following or solution
-    if solution.penalty <= penalty:
-        return solution
-    raise MassLikeError(
-        f"the {name} {penalty:g} is too small for these data: with a singular or nearly singular "
-        "covariance there is no solution, or none sparse enough to compute. The smallest that "
-        f"works is {_round_up(solution.penalty):g}. Use that or more, or leave penalty out to "
-        f"tune it{remedy}."
-    )
+    return solution
 
 
 def _round_up(value: float) -> float:
+    """To three digits, exactly as they would be typed."""
     unit = 10.0 ** (math.floor(math.log10(value)) - 2)
-    return math.ceil(value / unit) * unit
+    return float(f"{math.ceil(value / unit) * unit:.3g}")
