@@ -17,6 +17,7 @@ from ...formula.values import as_value, blaming, kind
 from ..frames import Table
 
 _MOST_FACTS = 300_000
+_FIRST_LOOK = 256  # rows, which mostly show every level
 # A vector as long as the table would be taken for a column, so the table gets an unlikely length.
 _PADDING = 1009
 
@@ -24,10 +25,11 @@ _PADDING = 1009
 def level_rows(factor: Factor, rows: np.ndarray | None = None) -> dict[str, int]:
     """A row for each level that occurs, among ``rows`` or among all."""
     found = np.full(len(factor.names) + 1, -1)  # the last is for NA
-    if rows is None:
-        found[factor.codes] = np.arange(len(factor))
-    else:
-        found[factor.codes[rows]] = rows
+    for end in (_FIRST_LOOK, len(factor)):
+        some = np.arange(min(end, len(factor))) if rows is None else rows[:end]
+        found[factor.codes[some]] = some
+        if (found[:-1] >= 0).all():
+            break
     pairs = zip(factor.names, found.tolist(), strict=False)
     return {name: row for name, row in pairs if row >= 0}
 
