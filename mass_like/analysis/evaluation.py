@@ -103,8 +103,9 @@ class Evaluation(Printable):
 
     @property
     def auc(self) -> float:
-        areas = pd.Series([curve.area for curve in self._curves(self.focus).values()])
-        return float(areas.mean())
+        areas = np.array([curve.area for curve in self._curves(self.focus).values()])
+        known = areas[~np.isnan(areas)]
+        return float(known.mean()) if len(known) else np.nan
 
     @property
     def by_group(self) -> pd.DataFrame:
@@ -162,7 +163,7 @@ class Evaluation(Printable):
 
     @cached_property
     def _judged(self) -> Array:
-        return (self.codes >= 0) & (self.prediction.codes >= 0)
+        return (self.codes >= 0) & np.isfinite(self.scores.max(0))
 
     @cached_property
     def _cases(self) -> tuple[Array, Array]:

@@ -93,6 +93,8 @@ def _normal_points(n: int, d: int) -> Callable[[np.random.Generator], Array]:
     from scipy.special import ndtri
     from scipy.stats.qmc import Sobol
 
+    Sobol(1, bits=30)  # The first one loads SciPy's tables, which is not safe among threads.
+
     def draw(rng: np.random.Generator) -> Array:
         even = Sobol(min(d, _SOBOL_DIMENSIONS), bits=30, seed=rng).random(n)
         even += 2.0**-31  # the middle of each cell, which is never 0

@@ -59,6 +59,8 @@ def scatter_of(fit: Fit, columns: Array, purpose: str, spread: Spread = Spread.P
     for kept, held in [(training.moments, None), (training.detail, training.detail_columns)]:
         has_columns = held is None or np.isin(columns, held).all()
         if kept and kept.roots and kept.spread in (spread, Spread.SEPARATE) and has_columns:
+            if len(columns) == fit.centres.shape[1]:
+                return kept
             at = columns if held is None else held.searchsorted(columns)
             roots = tuple(root[:, at] for root in kept.roots)
             means, remainders = kept.means[:, at], kept.remainders[:, at]

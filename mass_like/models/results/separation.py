@@ -28,7 +28,7 @@ class Pooled:
     @classmethod
     def of(cls, fit: Fit, purpose: str, spread: Spread = Spread.POOLED) -> Self:
         columns, kept = used_columns(fit), fit.training.moments
-        if kept.roots:
+        if kept.roots and not is_plain_lda(fit):  # which refuses constant variables
             columns = columns[~constant_columns(kept.pooled_root, kept.means, kept.total)[columns]]
         if not len(columns):
             raise MassLikeError(

@@ -80,21 +80,17 @@ def dimension_tests(eigenvalues: Array, rank: int, moments: Moments) -> pd.DataF
     return pd.DataFrame(table | {"pvalue": chdtrc(df, statistic)}, discriminant_names(len(df)))
 
 
-def scatter_ratios(moments: Moments) -> Array:
-    """Each variable's between-group over within-group scatter (p,). A constant one has NaN."""
+def univariate_tests(moments: Moments, variables: pd.Index) -> pd.DataFrame:
+    """Each variable's one-way analysis of variance. A constant variable has NaN."""
+    from scipy.special import fdtrc
+
     root, means = moments.pooled_root, moments.means
+    df1, df2 = len(means) - 1, freedom(moments)
     flat = constant_columns(root, means, moments.total)
     between = between_root(moments.counts, means)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = (column_norms(between) / np.where(flat, 0, column_norms(root))) ** 2
-    return np.where(flat & constant_columns(between, means, moments.total), np.nan, ratios)
-
-
-def univariate_tests(moments: Moments, variables: pd.Index) -> pd.DataFrame:
-    """Each variable's one-way analysis of variance."""
-    from scipy.special import fdtrc
-
-    ratios, df1, df2 = scatter_ratios(moments), len(moments.counts) - 1, freedom(moments)
+    ratios[flat & constant_columns(between, means, moments.total)] = np.nan
     f = ratios * df2 / df1
     table = {"wilks": 1 / (1 + ratios), "statistic": f, "df1": df1, "df2": df2}
     return pd.DataFrame(table | {"pvalue": fdtrc(df1, df2, f)}, variables)

@@ -97,7 +97,11 @@ class Summary(Printable):
     @cached_property
     def univariate(self) -> pd.DataFrame:
         """Each variable's Wilks' lambda and F test."""
-        return significance.univariate_tests(self._variances, self.fit.variables)
+        training = self.fit.training
+        moments = training.moments
+        if not moments.roots:
+            moments = training.scatter("this analysis", Spread.DIAGONAL)
+        return significance.univariate_tests(moments, self.fit.variables)
 
     @cached_property
     def box_m(self) -> Significance:
@@ -140,14 +144,6 @@ class Summary(Printable):
         return self._pooled.canonical(self.fit.centres.shape[1])
 
     @cached_property
-    def _variances(self) -> Moments:
-        """Moments of every variable, with at least the diagonal of the scatter."""
-        training = self.fit.training
-        if training.moments.roots:
-            return training.moments
-        return training.scatter("this analysis", Spread.DIAGONAL)
-
-    @cached_property
     def _tested(self) -> tuple[Array, int, Moments]:
         """What a test of the means takes: the eigenvalues, the variables' rank, their moments."""
         moments, covariance = self._pooled.moments, self._pooled.covariance
@@ -158,8 +154,7 @@ class Summary(Printable):
                 f"{p + len(moments.counts):,} rows, and there are {moments.total:g}. "
                 "See univariate, or fit fewer variables."
             )
-        separating = np.flatnonzero(np.isinf(significance.scatter_ratios(self._variances)))
-        perfect = [self.fit.training.design.columns[j] for j in separating]
+        perfect = [] if is_plain_lda(self.fit) else self._separating()
         if len(perfect) or (
             rank < p and np.abs(ignored_gaps(moments, covariance)).max() > _LARGEST_IGNORED_GAP
         ):
@@ -172,6 +167,10 @@ class Summary(Printable):
     @property
     def _names(self) -> list[str]:
         return discriminant_names(len(self._canonical.eigenvalues))
+
+    def _separating(self) -> pd.Index:
+        """The variables that are constant within groups but not between. Plain lda refuses them."""
+        return self.fit.variables[np.isinf(self.univariate["statistic"])]
 
     def _by_variable(self, values: Array) -> pd.DataFrame:
         return pd.DataFrame(values, self.fit.variables[self._pooled.columns], self._names)
