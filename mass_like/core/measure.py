@@ -139,7 +139,8 @@ def _products(sample: Sample, spread: Spread, origins: Array, rows: slice) -> li
 def _pooled_products(sample: Sample, spread: Spread, origins: Array, rows: slice) -> list[Array]:
     """The same for a pooled scatter around one origin, which needs no sorting and often no copy."""
     values, codes = sample.x.view(rows), sample.codes[rows]
-    values = minus(values, origins[0]) if origins[0].any() else values
+    if origins[0].any():
+        values = minus(values, origins[0], values if values.flags.writeable else None)
     members = (codes == np.arange(len(origins), dtype=codes.dtype)[:, None]).astype(float)
     scatter = cross(values, values)
     together = np.array_split(members, len(members) if len(members) <= 4 else 1)
