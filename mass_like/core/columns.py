@@ -44,7 +44,7 @@ class Columns:
     def blocks(self, least_rows: int = 1, width: int = 1) -> list[slice]:
         """Row ranges sized for the cache, for work that makes ``width`` values of each row."""
         n, width = self.shape[0], max(self.shape[1], width)
-        shares = 10 if len(self.parts) > 4 else 32  # each part costs a call in each block
+        shares = 12 if len(self.parts) > 4 else 32  # each part costs a call in each block
         values = min(max(n * width // shares, _SMALLEST_BLOCK), _LARGEST_BLOCK)
         step = n + 1 if n * width <= 3 * _SMALLEST_BLOCK else max(values // width, least_rows)
         return [slice(start, min(start + step, n)) for start in range(0, n, step)]
