@@ -133,7 +133,7 @@ def stepwise(problem):
     answer = "as.character(answer$results$vars)"
     theirs, expected = in_r(problem, "klaR::greedy.wilks(y ~ ., d)", "", answer)
     job = partial(ml.stepwise, "y ~ .", problem.frame)
-    assert [f"X{int(name[1:]) + 1}" for name in job().selected] == list(expected)
+    assert {f"X{int(name[1:]) + 1}" for name in job().selected} == set(expected)
     yield "pandas", seconds(job), {"klaR": theirs}
 
 

@@ -14,7 +14,8 @@ from .scoring import Rule
 
 _LARGEST_OFFSET = 1e4  # in standard deviations
 _FEWEST_VALUES = 2**12  # in a block, for a quick form to be worth setting up
-_PANEL, _PIECE, _CACHED = 32, 256, 2**16  # whitened columns per group, in all, and values at once
+_LEAST_PIECE, _PIECE = 30, 256  # whitened columns in one product
+_CACHED = 2**16  # values
 
 
 def squared_lengths(rows: Array) -> Array:
@@ -79,7 +80,8 @@ def separate_distances(means: Array, covariances: Sequence[Covariance]) -> Rule:
         distances, step = np.zeros((n_groups, len(block))), max(_CACHED // min(_PIECE, 3 * p), 512)
         for start in range(0, len(block), step):
             rows = slice(start, start + step)
-            lifted = np.ones((p + 1, len(block[rows])))
+            lifted = np.empty((p + 1, len(block[rows])))
+            lifted[0] = 1
             np.subtract(block[rows].T, centre[:, None], lifted[1:])
             for groups, maps in stacked:
                 whitened = maps.reshape(-1, maps.shape[2]) @ lifted[: maps.shape[2]]
@@ -101,7 +103,8 @@ def _stacked(offsets: Array, covariances: Sequence[Covariance]) -> list[tuple[sl
         return None
     maps = np.concatenate([-offsets @ whitener, whitener], axis=1).transpose(0, 2, 1)
     pieces = []
-    for panel in np.array_split(maps, max(maps.shape[1] // _PANEL, 1), axis=1):
+    n_panels = min(maps.shape[1] // 8, len(maps) * maps.shape[1] // _LEAST_PIECE, 8)
+    for panel in np.array_split(maps, max(n_panels, 1), axis=1):
         depth = np.flatnonzero(panel.any((0, 1)))[-1] + 1
         step = max(_PIECE // panel.shape[1], 1)
         for start in range(0, len(maps), step):

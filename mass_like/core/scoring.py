@@ -32,7 +32,12 @@ def apply(rule: Rule, x: Columns, finish: Callable[[Array, slice], None] | None 
             finish(values, rows)
         result[:, rows] = values
 
-    map_tasks(work, x.blocks(least_rows=min(x.shape[1] // 4, 64) + 1, width=rule.width))
+    # Scoring is light: threads do not pay on little data, or on short pieces of many columns.
+    n, p = x.shape
+    least_rows = (
+        n if n * max(p, rule.width) <= 2**20 else min(4 * len(x.parts) + p // 4, n // 8, 4096)
+    )
+    map_tasks(work, x.blocks(max(least_rows, 1), rule.width))
     return result
 
 

@@ -9,9 +9,8 @@ from .quadratic import QuadraticFit
 from .tuning import Grid
 
 # Fine near 0: with variables in different units, a tiny gamma already swamps the small ones.
-_TENTHS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
-ALPHAS = (0, 0.003, 0.01, 0.03, *_TENTHS, 0.97, 1)
-GAMMAS = (0, 1e-6, 1e-5, 1e-4, 1e-3, 0.003, 0.01, 0.03, *_TENTHS, 1)
+ALPHAS = (0, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1)
+GAMMAS = (0, 1e-6, 1e-5, 1e-4, 1e-3, 0.003, *ALPHAS[1:])
 
 
 @fitter

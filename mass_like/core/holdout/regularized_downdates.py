@@ -71,7 +71,7 @@ class RegularizedDowndates:
         means = space.coordinates(moments.means - centre)
         stretch = counts / np.where(counts > 1, counts - 1, np.nan)
         blends = [how.blend_weights(counts - lost, moments.total - 1) for lost in (0, 1)]
-        step = max(2**16 // (len(grid) * means.shape[1]), 16)
+        step = max(2**17 // (len(grid) * means.shape[1]), 64)
 
         def values(block: Array, rows: slice) -> Array:
             own, x = self.codes[rows], space.coordinates(block - centre)
@@ -128,7 +128,7 @@ def _spectral(moments: Moments, space: _Space, grid: Sequence[Estimator]) -> _De
         if not np.isfinite(root).all() or (not grid[0].has_ridge and moments.total <= p):
             return np.full(r, np.nan), np.zeros((r, 0))
         _, values, axes = np.linalg.svd(root, full_matrices=len(root) < r)
-        values = np.pad(values, (0, r - len(values)))
+        values = np.append(values, np.zeros(r - len(values)))
         singular = not grid[0].has_ridge and values[-1] <= 10 * RANK_TOLERANCE * values[0]
         return (values * np.nan if singular else values**2), axes.T
 
@@ -136,20 +136,22 @@ def _spectral(moments: Moments, space: _Space, grid: Sequence[Estimator]) -> _De
         squares, axes = spectrum(k if a else 0, a, b)
         if np.isnan(squares[0]):
             return np.full((len(grid), len(t)), np.nan)
-        trace = squares.sum() - t * squared_lengths(u)
-        trace[trace < LEAST_SLACK * squares.sum()] = np.nan
-        ridge = np.outer(trace / p, on_trace) + on_identity
-        u, v = u @ axes, v @ axes
-        variances = np.outer(kept, squares) + ridge[:, :, None]  # (m, G, r)
-        log_det = np.log(variances).sum(2)
+        share = t * squared_lengths(u) / squares.sum()  # of the trace, that each row takes with it
+        share[share > 1 - LEAST_SLACK] = np.nan
+        spherical = on_trace * squares.sum() / p
+        variances = np.outer(squares, kept) + spherical + on_identity  # with all rows (r, G)
+        left = (spherical / variances)[:, :, None] * -share
+        left += 1  # of each variance (r, G, m)
+        log_det = np.log(left.prod(0)) + np.log(variances).sum(0)[:, None]
         if p > len(squares):
-            log_det += (p - len(squares)) * np.log(ridge)
-        products = np.stack([u * u, u * v, v * v], axis=2)
-        uu, uv, vv = (np.reciprocal(variances, out=variances) @ products).T
+            log_det += (p - len(squares)) * np.log(np.outer(1 - share, spherical) + on_identity).T
+        np.divide(1 / variances[:, :, None], left, out=left)
+        u, v = axes.T @ u.T, axes.T @ v.T
+        uu, uv, vv = (np.einsum("jgm,jm->gm", left, product) for product in (u * u, u * v, v * v))
         lost = np.outer(kept, t)
         slack = 1 - lost * uu
         slack[slack <= _LEAST_VOLUME] = np.nan
-        return log_det.T + np.log(slack) + vv + lost * uv**2 / slack
+        return log_det + np.log(slack) + vv + lost * uv**2 / slack
 
     return deviance
 
