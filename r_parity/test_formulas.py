@@ -136,7 +136,8 @@ def test_random_arithmetic_and_its_missing_values(seed):
 
 
 BY_ROW = """
-log(x, base = 3); logb(x, 3) + as.vector(z); log(base = 2, x); log(b = 10, x = z); log(w); log1p(x) + expm1(w) + log2(x)
+log(x, base = 3); logb(x, 3) + as.vector(z); log(base = 2, x)
+log(b = 10, x = z); log(w); log1p(x) + expm1(w) + log2(x)
 sqrt(w); sign(w) + floor(w) + ceiling(w) + trunc(w); sin(x) + cos(x) + tan(x) + atan(x)
 acos(w); tanh(w) + asinh(w) + atan2(w, x); gamma(x) + lgamma(x); plogis(w) + pnorm(w)
 qlogis(x/10) + qnorm(x/10); round(x); round(x, 2); round(w, digits = 1); round(x * 100, -1)
