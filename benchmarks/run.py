@@ -1,6 +1,6 @@
 """Time every feature beside MASS, klaR and scikit-learn, and print a table in Markdown.
 
-python benchmarks/run.py                       # everything: about a quarter of an hour
+python benchmarks/run.py                       # everything: about 20 minutes
 python benchmarks/run.py "lda fit" --shape 1000000 20 3
 python benchmarks/run.py --chart docs/images/speed.png
 """
@@ -64,7 +64,7 @@ def measure(name, problem):
 def shown(ratio):
     if not ratio:
         return ""
-    text = f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.1f}"
+    text = f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.1f}" if ratio >= 0.05 else "<0.1"
     return text if ratio >= TARGET else f"**{text}**"
 
 
