@@ -6,6 +6,7 @@ from typing import Any, Self
 import pandas as pd
 
 from ..core.columns import Array
+from ..core.scoring import log_priors
 from ..data.frames import as_table, is_frame
 from ..data.selection import check_order, frequency_weights
 from ..errors import MassLikeError, listing, warn
@@ -16,7 +17,7 @@ from ..models.refitting import refit
 from ..models.results.labelled import in_memory, true_codes
 from ..models.results.separation import is_plain_lda
 from .evaluation import Evaluation
-from .fold_fit import Refit, log_priors
+from .fold_fit import Refit
 from .folds import Folds
 from .held_out import (
     PURPOSE,

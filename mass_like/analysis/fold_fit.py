@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..core.columns import Array
-from ..core.scoring import Rule
+from ..core.scoring import Rule, log_priors
 from ..core.subsets import informative_columns, moments_of_columns, some_columns
 from ..data.matrix import MatrixDesign
 from ..errors import MassLikeError, listing
@@ -37,12 +37,6 @@ def fold_rule(
             failure = str(error)
     remark = f"there is no fit, so their rows are not counted: {failure}"
     return _constant_rule(np.full((len(priors), 1), np.nan)), (remark,)
-
-
-def log_priors(priors: Array) -> Array:
-    """A column (K, 1) that turns log densities into log posteriors, up to a constant."""
-    with np.errstate(divide="ignore"):
-        return np.log(priors)[:, None]
 
 
 def _constant_rule(scores: Array) -> Rule:

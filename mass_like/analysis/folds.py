@@ -11,7 +11,6 @@ import pandas as pd
 from ..core.columns import Array
 from ..core.holdout.folds import stratified_folds
 from ..core.holdout.partition import Partition
-from ..core.measure import Sample
 from ..data.selection import check_order
 from ..errors import MassLikeError
 from ..models import options
@@ -40,7 +39,7 @@ class Folds:
         """``cv`` is "loo", a number of folds, each row's fold, or None for the usual number."""
         sample, seed = rows.sample, options.whole("seed", seed, 0)
         if isinstance(cv, str) and cv.lower() in ("loo", "loocv", "leave-one-out"):
-            if not has_whole_weights(sample):
+            if not sample.has_whole_weights:
                 raise MassLikeError(
                     "leave-one-out needs whole weights, as it leaves out one copy. Use cv=10."
                 )
@@ -54,7 +53,7 @@ class Folds:
             raise MassLikeError(
                 f'cv must be a number of folds, "loo", or the fold of each row, not {cv!r}.'
             )
-        copies = sample.weights if has_whole_weights(sample) else None
+        copies = sample.weights if sample.has_whole_weights else None
         n = len(sample.codes) if copies is None else int(copies.sum())
         count = min(DEFAULT_FOLDS, n) if cv is None else options.whole("cv", cv, 2)
         if count > n:
@@ -91,10 +90,6 @@ class Folds:
         """The entries' labels in the user's data."""
         labels = self.rows.labels(self.rows.positions)
         return labels if self.positions is None else labels.take(self.positions)
-
-
-def has_whole_weights(sample: Sample) -> bool:
-    return sample.weights is None or not (sample.weights % 1).any()
 
 
 def _dealt_copies(

@@ -14,7 +14,7 @@ from ..core.columns import Array
 from ..core.holdout.partition import without_each
 from ..core.measure import NotFinite, measure
 from ..core.moments import Moments, merge
-from ..core.scoring import Rule
+from ..core.scoring import Rule, log_priors
 from ..core.threads import blas_for
 from ..display.progress import progress
 from ..errors import MassLikeError
@@ -23,8 +23,8 @@ from ..models.intake.training import Rows, Training, witness_of
 from ..models.linear import LinearFit
 from ..models.quadratic import QuadraticFit
 from ..models.refitting import refit
-from .fold_fit import Refit, fold_rule, log_priors
-from .folds import Folds, has_whole_weights
+from .fold_fit import Refit, fold_rule
+from .folds import Folds
 from .selected import SelectedFit
 
 PURPOSE = "evaluate() without new data"
@@ -39,7 +39,7 @@ def is_tuned(fit: Fit) -> bool:
 def has_exact_leave_one_out(fit: Fit, rows: Rows) -> bool:
     if not isinstance(fit, LinearFit | QuadraticFit) or is_tuned(fit):
         return False
-    return fit.method in ("moment", "mle") and has_whole_weights(rows.sample)
+    return fit.method in ("moment", "mle") and rows.sample.has_whole_weights
 
 
 def starting_point(fit: Fit) -> Training:

@@ -17,7 +17,6 @@ from ..core.statistics.canonical import between_root
 from ..errors import MassLikeError, warn
 from ..models.fit import Fit
 from ..models.intake.training import Source
-from .folds import has_whole_weights
 
 _MOST_REPEATED_VALUES = 10**8
 _MOST_COEFFICIENTS = 2000
@@ -50,7 +49,7 @@ def logistic(source: Source, *, prior: Any = None, cost: Any = None) -> Logistic
             f"{_MOST_COEFFICIENTS:,} coefficients."
         )
     if sample.weights is not None:
-        if not has_whole_weights(sample) or moments.total * rank > _MOST_REPEATED_VALUES:
+        if not sample.has_whole_weights or moments.total * rank > _MOST_REPEATED_VALUES:
             raise MassLikeError("it takes only whole weights, and few enough to repeat the rows.")
         sample = sample.take(np.arange(len(sample.codes)).repeat(sample.weights.astype(np.intp)))
     x = np.insert((sample.x.read() - centre) @ whitener, 0, 1, axis=1)

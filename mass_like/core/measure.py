@@ -31,6 +31,11 @@ class Sample:
     n_groups: int
     weights: Array | None = None
 
+    @property
+    def has_whole_weights(self) -> bool:
+        """Whether each row stands for a whole number of copies."""
+        return self.weights is None or not (self.weights % 1).any()
+
     def take(self, positions: Array) -> "Sample":
         weights = None if self.weights is None else self.weights[positions]
         return Sample(self.x.take(positions), self.codes[positions], self.n_groups, weights)

@@ -71,7 +71,7 @@ class Moments:
 
     def matches(self, other: "Moments") -> bool:
         """Whether these could be a second measurement of the same rows."""
-        noise = 1e-12 * column_norms(other.pooled_root)
+        noise = 1e-12 * other.pooled_norms
         shift = (self.means - other.means + self.remainders - other.remainders) * self.total**0.5
         return (np.abs(shift) <= noise).all() and all(
             now.shape == then.shape and (np.abs(now - then) <= noise).all()

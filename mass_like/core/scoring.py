@@ -52,6 +52,12 @@ def classify(rule: Rule, x: Columns, prior: Array, cost: Array | None) -> tuple[
     return codes, apply(rule, x, finish)
 
 
+def log_priors(priors: Array) -> Array:
+    """A column (K, 1) that turns log densities into log posteriors, up to a constant."""
+    with np.errstate(divide="ignore"):
+        return np.log(priors)[:, None]
+
+
 def to_posterior(log_densities: Array, prior: Array) -> Array:
     """Turn log densities (K, m) into posteriors, in place."""
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -56,7 +56,7 @@ def downdated(
         raise MassLikeError(
             f"cannot use leave-one-out CV with method '{method}'. Use evaluate(fit, cv=10)."
         )
-    if sample.weights is not None and (sample.weights % 1).any():
+    if not sample.has_whole_weights:
         raise MassLikeError("leave-one-out CV needs whole weights, as it leaves out one copy.")
     with np.errstate(all="ignore"), blas_for(sample.x.shape[1]):
         if not how.is_plain:

@@ -84,7 +84,7 @@ def _heads(
     sample, counts, p = training.rows.sample, training.moments.counts, means.shape[1]
     firsts = sample.first_rows(p, counts)
     if sample.weights is not None:
-        if (sample.weights % 1).any():
+        if not sample.has_whole_weights:
             return None
         firsts = [rows.repeat(np.minimum(sample.weights[rows], p).astype(int)) for rows in firsts]
     heads = sample.x.read(np.concatenate([rows[:p] for rows in firsts])).reshape(-1, p, p)

@@ -42,7 +42,7 @@ def moments_by(method: str, training: Training, how: Estimator, nu: Any, seed: A
     if method in ("moment", "mle"):
         return training.moments
     sample = training.fresh_rows(f'method="{method}"').sample
-    if sample.weights is not None and (sample.weights % 1).any():
+    if not sample.has_whole_weights:
         raise MassLikeError(f'method="{method}" needs whole weights.')
     nu = options.number("nu", DEFAULT_NU if nu is None else nu, above=2)
     return robust_moments(sample, training.moments, how, method, nu, options.whole("seed", seed, 0))

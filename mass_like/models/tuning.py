@@ -103,7 +103,7 @@ def _losses(
     """Each point's leave-one-out loss (G,): NaN if some row has no fit without it."""
     sample, counts = training.fresh_rows("tuning").sample, training.moments.counts
     weights = np.ones(len(sample.codes)) if sample.weights is None else sample.weights
-    if (weights % 1).any():
+    if not sample.has_whole_weights:
         raise MassLikeError("tuning needs whole weights, as it leaves out one copy of a row.")
     weights = weights * (prior / counts)[sample.codes]
     judged = counts[sample.codes] > 1  # a group's only row is lost at every point alike

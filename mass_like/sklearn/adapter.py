@@ -18,7 +18,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from ..core.columns import Array
-from ..core.scoring import apply, classify
+from ..core.scoring import apply, classify, log_priors
 from ..errors import MassLikeError
 from ..models.new_data import Cases
 from ..models.prediction import discriminant_names
@@ -52,8 +52,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Log posteriors (n, K), which stay finite where posteriors round to zero."""
         x, fit = self._cases(X).x, self.fit_
         scores = self._finite(apply(fit.usual_rule, x), X)[: len(fit.priors)]
-        with np.errstate(divide="ignore"):
-            scores += np.log(fit.priors)[:, None]
+        scores += log_priors(fit.priors)
         scores -= scores.max(0)
         return self._by_class(scores - np.log(np.exp(scores).sum(0)), -np.inf)
 

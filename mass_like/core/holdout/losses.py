@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..columns import Array
-from ..scoring import decide, to_posterior
+from ..scoring import decide, log_priors, to_posterior
 from .roc import Curve, log_odds
 
 LOSSES = ("error", "cost", "log_loss", "auc")
@@ -18,8 +18,7 @@ def mean_loss(
         chosen = decide(to_posterior(densities.copy(), prior), cost)
         each = chosen != truth if cost is None else cost[truth, chosen]
     else:
-        with np.errstate(divide="ignore"):
-            scores = densities + np.log(prior)[:, None]
+        scores = densities + log_priors(prior)
         if loss == "auc":
             groups = [k for k in range(len(prior)) if weights[truth == k].any()]
             areas = [Curve.of(log_odds(scores, k), truth == k, weights).area for k in groups]

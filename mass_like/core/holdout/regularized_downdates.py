@@ -15,7 +15,6 @@ import numpy as np
 from ..columns import Array
 from ..distances import squared_lengths
 from ..estimators import RANK_TOLERANCE, Estimator, constant_columns, within_scale
-from ..linalg import column_norms
 from ..moments import Moments
 from ..projection import centre_of
 from ..scoring import Rule
@@ -158,7 +157,7 @@ def _spectral(moments: Moments, space: _Space, grid: Sequence[Estimator]) -> _De
 
 def _diagonal(moments: Moments, grid: Sequence[Estimator]) -> _Deviance:
     kept, on_trace, on_identity = (weights[:, None, None] for weights in _shrinking(grid))
-    shared, counts = column_norms(moments.pooled_root) ** 2, moments.counts
+    shared, counts = moments.pooled_norms**2, moments.counts
     borrows = not (grid[0].alpha or grid[0].has_ridge)
 
     def deviance(k: int, a: float, b: float, u: Array, v: Array, t: Array, h: Array) -> Array:

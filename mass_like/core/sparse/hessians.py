@@ -179,6 +179,3 @@ class Symmetric:
         if a is None or b is None:
             return None
         return self.pack((b - a) * (2 - np.eye(len(a))))
-
-
-Hessian = Dense | Factored | Kronecker | Symmetric
